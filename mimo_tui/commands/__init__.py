@@ -1,0 +1,1 @@
+"""The cron verbs and the slash commands, each defined once."""

@@ -1,0 +1,1 @@
+"""Joins the scheduler and the agent: conversations, fires, budgets and alerts. Emits events."""

@@ -1,0 +1,1 @@
+"""Schedules, tasks, runs and the thread that makes them due. Knows no chat, asyncio or Textual."""
