@@ -66,3 +66,15 @@ def on_stop_signals(stop: Callable[[], object], *, interrupt: bool = False) -> N
 
 def user_id() -> int:
     return os.getuid()
+
+
+def open_in_place(path: str, flags: int) -> int:
+    """An `opener` for a path that has been judged: it follows no link put there since, and waits for no pipe."""
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY)
+
+
+def copy_access(original: os.stat_result, descriptor: int) -> None:
+    """Give an open file the mode of the one it replaces and, where we may, its owner."""
+    with suppress(PermissionError):
+        os.fchown(descriptor, original.st_uid, original.st_gid)
+    os.fchmod(descriptor, original.st_mode & 0o7777)

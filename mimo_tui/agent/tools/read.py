@@ -1,0 +1,108 @@
+"""The `read` tool. Its memory does not depend on the file's size, nor does the time that a tail takes."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from mimo_tui.agent.permissions import path_need
+from mimo_tui.agent.tools.arguments import Arguments, number, required, schema, shown
+from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.tools.files import Target, locate, open_regular, refuse_binary, reporting
+from mimo_tui.cancel import Cancel
+from mimo_tui.errors import BadInput, Problem
+from mimo_tui.text import count, printable, without_colours
+
+_MOST_BYTES = 30_000
+_MOST_LINES = 2_000
+_MOST_ENTRIES = 500
+
+
+def read_tool(private: Sequence[Path]) -> Tool:
+    return Tool(
+        "read",
+        "Read a text file, or list a folder.",
+        schema(
+            ("path",),
+            path="string",
+            offset="integer: First line, from 1",
+            limit="integer: Number of lines",
+            tail="integer: Read the last N lines instead",
+        ),
+        shown("path"),
+        partial(_run, private),
+    )
+
+
+def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Result:
+    target = locate(required(args, "path"), workspace.folder, private)
+    offset, limit, tail = (int(number(args, name, 0)) for name in ("offset", "limit", "tail"))
+    if min(offset, limit, tail) < 0:
+        raise BadInput("`offset`, `limit` and `tail` cannot be negative. For the last 50 lines, give tail: 50.")
+    if not target.free_to_read:
+        workspace.require(path_need("read", target.path, secret=target.secret))
+    with reporting("read", target):
+        if target.path.is_dir():
+            return _listing(target)
+        with open_regular(target) as file:
+            refuse_binary(file.read(1024), target)
+            file.seek(0)
+            if tail:
+                return _tail(file, tail)
+            first = max(offset, 1)
+            _skip_lines(file, first - 1, workspace.cancel)
+            return _range(file, first, limit or _MOST_LINES)
+
+
+def _listing(target: Target) -> Result:
+    with os.scandir(target.path) as entries:
+        names = [entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in islice(entries, _MOST_ENTRIES + 1)]
+    lines = sorted(names[:_MOST_ENTRIES]) or ["[The folder is empty.]"]
+    if len(names) > _MOST_ENTRIES:
+        lines.append("[There are more. Use search with a glob.]")
+    return Result(printable("\n".join(lines)), count(min(len(names), _MOST_ENTRIES), "name"))
+
+
+def _skip_lines(file: BinaryIO, lines: int, cancel: Cancel) -> None:
+    while lines and (chunk := file.read(1 << 18)):
+        if cancel.is_set:
+            raise Problem("The read was cancelled.")
+        if (found := chunk.count(b"\n")) >= lines:
+            file.seek(-len(chunk.split(b"\n", lines)[-1]), os.SEEK_CUR)
+            return
+        lines -= found
+
+
+def _range(file: BinaryIO, first: int, limit: int) -> Result:
+    data = file.read(_MOST_BYTES)
+    if not data:
+        return Result("[The file is empty.]" if first == 1 else f"[The file ends before line {first}.]", "0 lines")
+    lines, more = _lines(data), bool(file.read(1))
+    if more and not data.endswith(b"\n"):
+        if len(lines) == 1:
+            return _result(lines, f"[Line {first} is cut at {_MOST_BYTES:,} bytes. The next is at offset {first + 1}.]")
+        lines.pop()
+    following = first + min(limit, len(lines))
+    note = f"[Lines {first}-{following - 1}. Go on with offset {following}.]" if more or len(lines) > limit else ""
+    return _result(lines[:limit], note)
+
+
+def _tail(file: BinaryIO, wanted: int) -> Result:
+    start = file.seek(max(0, os.fstat(file.fileno()).st_size - _MOST_BYTES))
+    data = file.read(_MOST_BYTES)
+    if not data:
+        return Result("[The file is empty.]", "0 lines")
+    lines = _lines(data)
+    if start and len(lines) <= wanted:
+        return _result(lines[1:] or lines, f"[Only the last {_MOST_BYTES:,} bytes were read.]")
+    return _result(lines[-wanted:], "")
+
+
+def _lines(data: bytes) -> list[str]:
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def _result(lines: list[str], note: str) -> Result:
+    return Result(without_colours("\n".join([*lines, note])), count(len(lines), "line"))

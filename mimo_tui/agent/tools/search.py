@@ -1,0 +1,62 @@
+"""The `search` tool. The work is done in a child process: a slow pattern would hold this one's interpreter lock."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import mimo_tui
+from mimo_tui.agent.permissions import path_need
+from mimo_tui.agent.tools.arguments import Arguments, flag, schema, shown, text, verbatim
+from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.tools.files import locate, reporting
+from mimo_tui.errors import Problem
+from mimo_tui.process import run_command
+from mimo_tui.text import count
+
+SECONDS = 20
+
+
+def search_tool(private: Sequence[Path]) -> Tool:
+    return Tool(
+        "search",
+        "Find lines by regular expression, or list files if there is no pattern. Skips what git ignores.",
+        schema((), pattern="string", path="string: File or folder", glob="string: Such as *.py", ignore_case="boolean"),
+        shown("pattern", "glob", "path"),
+        partial(_run, private),
+    )
+
+
+def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Result:
+    target = locate(text(args, "path", "."), workspace.folder, private)
+    pattern = verbatim(args, "pattern") if text(args, "pattern") else ""
+    job = {
+        "top": str(target.path),
+        "folder": os.path.realpath(workspace.folder),
+        "private": [str(folder) for folder in private],
+        "pattern": pattern,
+        "glob": text(args, "glob", ""),
+        "ignore_case": flag(args, "ignore_case", False),
+        "seconds": SECONDS,
+    }
+    if target.secret:
+        raise Problem(f"{target.name} may hold secrets, which are never searched. The read tool can ask for it.")
+    if not target.inside:
+        workspace.require(path_need("search", target.path, secret=False))
+    with reporting("search", target):
+        target.path.stat()
+    # It starts beside our package, so that it imports ours and nothing from the project.
+    worker = [sys.executable, "-E", "-S", "-Wignore", "-X", "utf8", "-m", "mimo_tui.agent.tools.search_worker"]
+    beside = Path(mimo_tui.__file__).parent.parent
+    done = run_command(
+        worker, beside, timeout=SECONDS, cancel=workspace.cancel, limit=200_000, stdin=json.dumps(job).encode()
+    )
+    if done.timed_out or done.cancelled:
+        advice = " Use a simpler pattern or a narrower path." if done.timed_out else ""
+        return Result(f"{done.output}[Stopped: {done.summary}.{advice}]", done.summary, ok=False)
+    if done.code:
+        raise Problem(done.output.strip().rpartition("\n")[2] or f"The search failed: {done.summary}.")
+    found = sum(not line.startswith("[Stopped") for line in done.output.split("\n")[:-1])
+    return Result(done.output or "[Nothing found.]", count(found, "line" if pattern else "file"))

@@ -1,0 +1,26 @@
+"""The `write` tool."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from mimo_tui.agent.tools.arguments import Arguments, required, schema, shown, verbatim
+from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.tools.changes import change_file, with_endings_of
+from mimo_tui.agent.tools.files import locate
+
+
+def write_tool(private: Sequence[Path]) -> Tool:
+    return Tool(
+        "write",
+        "Create a file, or replace all of its text.",
+        schema(("path", "content"), path="string", content="string"),
+        shown("path"),
+        partial(_run, private),
+    )
+
+
+def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Result:
+    target = locate(required(args, "path"), workspace.folder, private)
+    content = verbatim(args, "content")
+    return change_file("write", target, workspace, lambda old: with_endings_of(old or "", content))
