@@ -179,3 +179,14 @@ class Status:
     context_percent: int
     read_only: bool
     """Another process has the conversation."""
+
+
+class Completion(NamedTuple):
+    """One line of the prompt's menu."""
+
+    text: str
+    """Replaces the whole draft up to the cursor. Empty when the line is only a hint."""
+    label: str
+    hint: str = ""
+    """The arguments that may follow."""
+    description: str = ""

@@ -1,0 +1,121 @@
+"""A task's runs: a plot of duration and tokens above a table, read a page at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from mimo_tui.host.views import RunView, TaskSource
+from mimo_tui.scheduler.when.durations import rough_duration
+from mimo_tui.scheduler.when.zones import show_time
+from mimo_tui.text import brief_number, count
+from mimo_tui.widgets.canvas import Line, column, fit, spread
+from mimo_tui.widgets.tasks.marks import OUTCOMES, outcome_words
+from mimo_tui.widgets.tasks.rows import Rows, marked
+
+_PAGE = 100
+_PAGES_KEPT = 8
+_LEVELS = " ▁▂▃▄▅▆▇█"
+_LABEL, _SCALE = 7, 12
+_TALL = 20
+
+
+class History(Rows):
+    def __init__(self, source: TaskSource, task_id: str, zone: str, moved: Callable[[], None]) -> None:
+        super().__init__()
+        self._source = source
+        self._task_id = task_id
+        self._zone = zone
+        self._moved = moved
+        self._pages: dict[int, list[RunView]] = {}
+
+    @property
+    def selected(self) -> RunView | None:
+        return next(iter(self._runs(self.index, 1)), None)
+
+    def reload(self, total: int) -> None:
+        """The first row follows the newest run; any other stays on the run it was on."""
+        before = self.selected if self.index else None
+        self._pages.clear()
+        self.total = total
+        if before:
+            nearby = enumerate(self._runs(self.index, _PAGE), self.index)
+            self.index = next((index for index, run in nearby if run.id == before.id), self.index)
+        self.index = max(0, min(self.index, total - 1))
+        self.redraw()
+
+    def _runs(self, start: int, limit: int) -> list[RunView]:
+        end = min(start + limit, self.total)
+        if len(self._pages) > _PAGES_KEPT:
+            self._pages.clear()
+        runs: list[RunView] = []
+        for offset in range(start - start % _PAGE, end, _PAGE):
+            if offset not in self._pages:
+                self._pages[offset] = self._source.runs(self._task_id, offset, _PAGE)
+            runs += self._pages[offset][max(0, start - offset) : end - offset]
+        return runs
+
+    def go(self, index: int) -> None:
+        super().go(index)
+        self._moved()
+
+    def open_row(self) -> None:
+        self.call_later(self.screen.run_action, "open")
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        inner = width - 2
+        if not self.total:
+            return [[(" No runs yet.", "muted")]]
+        place = [(f"{self.index + 1:,} of {count(self.total, 'run')}" if inner > 70 else "", "muted")]
+        heading = spread([(_cells("due", "  outcome", "took", "tokens"), "muted bold")], place, inner)
+        top = [marked(line, False) for line in (*self._plots(inner, height >= _TALL), heading)]
+        window = self.window(len(top), height - len(top))
+        runs = enumerate(self._runs(window.start, len(window)), window.start)
+        rows = [marked(spread(self._row(run, inner), [], inner), index == self.index) for index, run in runs]
+        return top + self.with_scrollbar(rows)
+
+    def _row(self, run: RunView, width: int) -> Line:
+        sign, ink = OUTCOMES[run.status]
+        took = _show_seconds(_seconds(run)) if run.started_at and run.finished_at else ""
+        due = show_time(run.due_at, self._source.now(), self._zone, seconds=run.due_at.second != 0)
+        text = _cells(due, f"{sign} {outcome_words(run.status)}", took, brief_number(run.tokens) if run.tokens else "")
+        gist = fit(run.reason or run.output, width)
+        return [(text[:_DUE], ""), (text[_DUE:_OUTCOME_END], ink), (text[_OUTCOME_END:], ""), (f"  {gist}", "muted")]
+
+    def _plots(self, width: int, tall: bool) -> list[Line]:
+        """One bar a run, oldest on the left, for the stretch of history that holds the selected run."""
+        bars = max(1, width - _LABEL - _SCALE)
+        runs = self._runs(self.index - self.index % bars, bars)[::-1]
+        selected = self.selected
+        inks = ["primary" if run is selected else "error" if run.status == "failed" else "" for run in runs]
+        rows = 3 if tall else 1
+        gap: list[Line] = [[]] if tall else []
+        lines = _plot("took", [_seconds(run) for run in runs], _show_seconds, [i or "secondary" for i in inks], rows)
+        if any(tokens := [run.tokens for run in runs]):
+            lines += gap + _plot("tokens", tokens, brief_number, [ink or "accent" for ink in inks], rows)
+        return lines + gap
+
+
+_DUE, _OUTCOME_END = 20, 36
+
+
+def _cells(due: str, outcome: str, took: str, tokens: str) -> str:
+    return f"{column(due, _DUE)}{outcome:{_OUTCOME_END - _DUE}}{took:>8}{tokens:>8}"
+
+
+def _seconds(run: RunView) -> float:
+    return max(0, (run.finished_at - run.started_at).total_seconds()) if run.started_at and run.finished_at else 0
+
+
+def _show_seconds(seconds: float) -> str:
+    return f"{seconds:.1f}s" if seconds < 60 else rough_duration(timedelta(seconds=seconds))
+
+
+def _plot(label: str, values: Sequence[float], show: Callable[[float], str], inks: list[str], rows: int) -> list[Line]:
+    peak = max(values, default=0)
+    eighths = [max(1, math.ceil(value / (peak or 1) * rows * 8)) for value in values]
+    lines: list[Line] = []
+    for row in reversed(range(rows)):
+        bars = [(_LEVELS[max(0, min(8, height - row * 8))], ink) for height, ink in zip(eighths, inks, strict=True)]
+        scale = f" max {show(peak)}" if row == rows - 1 else ""
+        lines.append([(column("" if row else label, _LABEL), "muted"), *bars, (scale, "muted")])
+    return lines

@@ -1,0 +1,43 @@
+"""Read-only text that scrolls."""
+
+from collections.abc import Callable
+
+from textual.geometry import Size
+
+from mimo_tui.widgets.canvas import Line, spread
+from mimo_tui.widgets.tasks.rows import Rows
+
+
+class Pane(Rows):
+    """`write` gives the lines for a width. A bar in the margin shows the focus."""
+
+    def __init__(self, write: Callable[[int], list[Line]], *, id: str) -> None:
+        super().__init__(id=id)
+        self._write = write
+        self._written: tuple[int, list[Line]] | None = None
+
+    def rewrite(self) -> None:
+        self._written = None
+        self.redraw()
+        if self.styles.is_auto_height:
+            self.refresh(layout=True)
+
+    def _text(self, width: int) -> list[Line]:
+        if self._written is None or self._written[0] != width:
+            self._written = (width, self._write(width - 2))
+        return self._written[1]
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._text(width))
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        text = self._text(width)
+        self.total = len(text)
+        margin = ("│" if self.has_focus else " ", "primary")
+        return self.with_scrollbar([[margin, *spread(text[y], [], width - 2)] for y in self.window(0, height)])
+
+    def action_step(self, step: int) -> None:
+        self.slide(step)
+
+    def action_page(self, step: int) -> None:
+        self.slide(step * self.size.height)

@@ -1,0 +1,223 @@
+"""The live list of tasks."""
+
+from typing import ClassVar
+
+from rich.cells import cell_len
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Offset
+from textual.message import Message
+
+from mimo_tui.host.views import Summary, TaskSource, TaskView
+from mimo_tui.scheduler.when import zones
+from mimo_tui.text import brief_number, one_line
+from mimo_tui.widgets.canvas import Line, fit, length, spread, wrapped
+from mimo_tui.widgets.keys import first_keys, key_name, typed
+from mimo_tui.widgets.tasks.card import HEIGHT, bar, card
+from mimo_tui.widgets.tasks.listing import TaskRows
+from mimo_tui.widgets.tasks.rows import marked
+
+_ABOUT_ONE_TASK = ("open", "cancel", "pause", "run", "edit", "snooze")
+_HEADER = 2
+_EMPTY = (
+    ("Nothing is scheduled.", "bold"),
+    ("", ""),
+    ("Say what to do and when:", "muted"),
+    ("check the deploy every 5 min", "italic"),
+    ("", ""),
+    ("Or, with no model:", "muted"),
+    ("/remind in 10m stretch", "primary"),
+    ("/loop 1m !df -h", "primary"),
+)
+
+
+class Sidebar(TaskRows):
+    DEFAULT_CSS = "Sidebar { width: 37; height: 1fr; background: $surface; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "request('open')", "Details and runs, or review a question", id="tasks.open"),
+        Binding("x,delete", "request('cancel')", "Cancel the task", id="tasks.cancel"),
+        Binding("u", "request('undo')", "Undo the last cancel", id="tasks.undo"),
+        Binding("p", "request('pause')", "Pause or resume", id="tasks.pause"),
+        Binding("r", "request('run')", "Run now", id="tasks.run"),
+        Binding("e", "request('edit')", "Edit the task", id="tasks.edit"),
+        Binding("n", "request('new')", "Make a task", id="tasks.new"),
+        Binding("s", "request('snooze')", "Snooze, or renew a task that ends soon", id="tasks.snooze"),
+        Binding("a", "request('agenda')", "Show the agenda", id="tasks.agenda"),
+        Binding("slash", "filter", "Filter the tasks", id="tasks.filter"),
+        Binding("escape", "leave", "Clear the filter, or go back to the prompt", id="tasks.leave"),
+    ]
+
+    class Requested(Message):
+        """`task_id` is the selected task; None for undo, new, agenda and leave."""
+
+        def __init__(self, action: str, task_id: str | None) -> None:
+            super().__init__()
+            self.action = action
+            self.task_id = task_id
+
+    def __init__(self, source: TaskSource, zone: str, *, id: str | None = None) -> None:
+        super().__init__(source, zone, id=id)
+        self._summary = Summary(0, None, 0, 0, 0)
+        self._stale = True
+        self._filter = ""
+        self._typing = False
+        self._keys: dict[str, str] = {}
+
+    def reload(self) -> None:
+        """Read the store again: once for a burst of calls, and not until the sidebar is on screen."""
+        if not self._stale:
+            self._stale = True
+            self.call_later(self.redraw)
+
+    def tick(self) -> None:
+        """Move the clock and the countdowns on."""
+        self.redraw()
+
+    def enter(self) -> None:
+        """Take the focus, on the first row."""
+        self._catch_up()
+        self.screen.set_focus(self, scroll_visible=False)
+        self.go(0)
+
+    def select(self, task_id: str) -> None:
+        if task_id not in self.ids:
+            self._filter, self._typing, self._stale = "", False, True
+        self._catch_up()
+        if task_id in self.ids:
+            self.go(self.ids.index(task_id))
+
+    def _catch_up(self) -> None:
+        if self._stale:
+            self._stale = False
+            self._summary = self.source.summary()
+            self.read_ids(self._filter.strip())
+
+    def on_mount(self) -> None:
+        self._name_keys()
+
+    def on_show(self) -> None:
+        self.redraw()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self._name_keys()
+        self.redraw()
+
+    def _name_keys(self) -> None:
+        self._keys = {name.removeprefix("tasks."): key_name(binding) for name, binding in first_keys(self).items()}
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        self._catch_up()
+        now, inner = self.source.now(), width - 2
+        notes, hints = self._notes(inner), self._hints(inner, None)
+        room = max(0, height - _HEADER - len(notes) - len(hints))
+        gap = 1 if self.total * (HEIGHT + 1) <= room + 1 else 0
+        body: list[Line] = []
+        for index, task in self.views(self.window(_HEADER, room + gap, HEIGHT + gap)):
+            selected = self.has_focus and index == self.index
+            lines = card(task, now, self.zone, inner, self._keys.get("open", ""))
+            body += [marked(line, selected) for line in lines] + [[]] * gap
+            if selected:
+                hints = self._hints(inner, task)
+        body = self.with_scrollbar(body) if self.total else self._nothing(inner)
+        clock = [(f"{now.astimezone(zones.zone(self.zone)):%H:%M:%S %Z}", "muted")]
+        header = [spread(self._title(inner), clock, inner), [("─" * inner, "primary" if self.has_focus else "faint")]]
+        return [*_indented(header), *(body + [[]] * room)[:room], *_indented(notes + hints)]
+
+    def _title(self, width: int) -> Line:
+        if not (self._typing or self._filter):
+            return [("Tasks ", "primary bold"), (f"{self._summary.tasks:,}", "bold")]
+        text = fit(self._filter[-(width // 4) :] if cell_len(self._filter) > width // 3 else self._filter, width)
+        if self._typing and self.has_focus:
+            self.app.cursor_position = self.content_region.offset + Offset(2 + cell_len(text), 0)
+        caret = (" ", "reverse" if self._typing else "")
+        return [("/", "primary bold"), (text, "bold"), caret, (f" {self.total:,}", "muted")]
+
+    def _nothing(self, width: int) -> list[Line]:
+        lines = (("No task matches.", "muted"),) if self._filter else _EMPTY
+        return _indented([[], *([(fit(text, width), ink)] for text, ink in lines)])
+
+    def _notes(self, width: int) -> list[Line]:
+        used, limit = self._summary.tokens_today, self._summary.daily_tokens
+        words = f"today {brief_number(used)}{f' of {brief_number(limit)}' if limit else ''} tokens"
+        ink = "warning" if used >= limit * 0.8 else "secondary"
+        meter = bar(used / limit, min(10, width - len(words) - 1), ink) if limit else []
+        warning = wrapped(f"! {one_line(self._summary.warning)}", width)
+        lines: list[Line] = [[(text, "warning")] for text in warning] if self._summary.warning else []
+        return [[("─" * width, "faint")], *lines, spread([(words, "muted")], meter, width)]
+
+    def _hints(self, width: int, task: TaskView | None) -> list[Line]:
+        """The keys, in columns, so that the number of lines does not depend on the selected task."""
+        if not self.has_focus:
+            return []
+        labels = {name: name for name in (*_ABOUT_ONE_TASK, "undo", "new", "agenda", "filter")} | {"leave": "back"}
+        if task:
+            labels["open"] = "review" if task.question else "open"
+            labels["pause"] = "resume" if task.state == "paused" else "pause"
+            labels["snooze"] = "renew" if task.ends_soon else "snooze"
+        if self._typing or self._filter:
+            labels["leave"] = "clear"
+        if self._typing:
+            labels = {"open": "keep", "leave": "clear"}
+        lines: list[Line] = [[]]
+        used = 0
+        for name, label in labels.items():
+            if name not in self._keys or (name in _ABOUT_ONE_TASK and not self.total and not self._typing):
+                continue
+            varies = name in ("open", "pause", "snooze", "leave")
+            hint = [(self._keys[name], "primary bold"), (f" {label:{6 if varies else 1}}", "muted")]
+            if used + length(hint) > width:
+                lines.append([])
+                used = 0
+            lines[-1] += [*hint, ("  ", "")]
+            used += length(hint) + 2
+        return lines
+
+    def open_row(self) -> None:
+        self.action_request("open")
+
+    def action_request(self, action: str) -> None:
+        if action not in _ABOUT_ONE_TASK:
+            self.post_message(self.Requested(action, None))
+        elif self.selected:
+            self.post_message(self.Requested(action, self.selected))
+
+    def action_leave(self) -> None:
+        if self._filter or self._typing:
+            self._filter, self._typing, self._stale = "", False, True
+            self.redraw()
+        else:
+            self.action_request("leave")
+
+    def action_filter(self) -> None:
+        self._typing = True
+        self.redraw()
+
+    def take_key(self, event: events.Key) -> bool:
+        if not self._typing:
+            return False
+        if event.key == "enter":
+            self._typing = False
+            self.redraw()
+        elif event.key == "backspace":
+            self._narrow(self._filter[:-1])
+        elif text := typed(event):
+            self._narrow(self._filter + text)
+        else:
+            # Delete, meant for the text, must not cancel a task.
+            return event.key == "delete"
+        return True
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self._typing:
+            event.stop()
+            self._narrow(self._filter + one_line(event.text))
+
+    def _narrow(self, text: str) -> None:
+        self._filter, self._stale = text, True
+        self._catch_up()
+        self.go(0)
+
+
+def _indented(lines: list[Line]) -> list[Line]:
+    return [marked(line, False) for line in lines]
