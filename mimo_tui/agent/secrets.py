@@ -6,9 +6,10 @@ from pathlib import PurePath
 
 _SECRET = re.compile(
     r"""
-      /\.(ssh|gnupg|aws|azure|kube|docker|password-store|secrets?)(/|\Z)
+      /\.(ssh|gnupg|aws|azure|kube|password-store|secrets?)(/|\Z)
     | /\.config/(gh|gcloud|rclone|mimo-tui)(/|\Z)
     | /\.git/(.*/)?config\Z
+    | /\.docker/config\.json\Z
     | \A/proc/\d+/
     | \A/run/secrets/
     | \A/etc/g?shadow
