@@ -1,0 +1,200 @@
+"""Cutting Markdown into small pieces that can each be parsed and drawn alone.
+
+A cut depends only on the text before it and the line after it. So a text gives the same pieces however it arrives,
+only the last piece is ever redone, and a fence, list or table of any length costs no more per frame than a short one.
+"""
+
+import copy
+import re
+from typing import Literal, NamedTuple
+
+from mimo_tui.text import printable
+from mimo_tui.widgets.markdown.wrap import LONGEST_LINE, source_lines
+
+_PIECE_LINES = 24
+_LONGEST_STRING = 200
+"""How many lines a piece of code may grow to while it waits for a string or comment to close."""
+
+_ITEM = re.compile(r"(?:[-+*]|(\d{1,9})[.)])(?: {1,4}(?! )| |$)")
+_FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,}) *([^\s{,:]*)")
+_RULE = re.compile(r"([-*_])(?: *\1){2,} *$")
+_HEADING = re.compile(r"#{1,6}(?: |$)")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+$")
+
+
+class Item(NamedTuple):
+    """An open list item."""
+
+    number: int | None
+    column: int
+    """Where its marker is in the source."""
+    content_column: int
+
+
+class Piece(NamedTuple):
+    kind: Literal["prose", "code", "table"] = "prose"
+    text: str = ""
+    items: tuple[Item, ...] = ()
+    """The list items it is inside, outermost first."""
+    starts_item: bool = False
+    spaced: bool = False
+    """Whether a blank line goes above it."""
+    context: str = ""
+    """A fence's language or, where a table goes on, the table's first piece."""
+    first: bool = True
+    last: bool = True
+    """Whether it begins, and ends, its fence or table."""
+
+
+class Document:
+    """The pieces of a growing text."""
+
+    def __init__(self) -> None:
+        self._cutter = _Cutter()
+        self._closed: list[Piece] = []
+        self._tail: list[Piece] = []
+        self._unfinished = ""
+
+    def feed(self, text: str) -> None:
+        *lines, self._unfinished = source_lines(self._unfinished + printable(text))
+        for line in lines:
+            self._cutter.take(line, self._closed)
+        self._tail = []
+        trial = copy.copy(self._cutter)
+        if self._unfinished:
+            trial.take(self._unfinished, self._tail)
+        trial.close(self._tail)
+
+    def __len__(self) -> int:
+        return len(self._closed) + len(self._tail)
+
+    def __getitem__(self, index: int) -> Piece:
+        return self._closed[index] if index < len(self._closed) else self._tail[index - len(self._closed)]
+
+
+class _Cutter:
+    """Follows fences, list items and blank lines. Its fields are immutable, so a shallow copy is independent."""
+
+    def __init__(self) -> None:
+        self._open: Piece | None = None
+        self._lines: tuple[str, ...] = ()
+        self._items: tuple[Item, ...] = ()
+        self._fence = ""
+        self._fence_column = 0
+        self._started = False
+        self._after_gap = False
+
+    def take(self, line: str, out: list[Piece]) -> None:
+        line = line.expandtabs(4)
+        body = line.lstrip(" ")
+        column = len(line) - len(body)
+        if self._fence:
+            self._take_code(line, body, column, out)
+        elif body:
+            self._take_text(body, column, out)
+        else:
+            self.close(out)
+            self._after_gap = True
+
+    def close(self, out: list[Piece], *, last: bool = True) -> None:
+        if self._open:
+            kind, _, items, starts_item, spaced, context, first, _ = self._open
+            out.append(Piece(kind, "\n".join(self._lines), items, starts_item, spaced, context, first, last))
+        self._open, self._lines = None, ()
+
+    def _take_code(self, line: str, body: str, column: int, out: list[Piece]) -> None:
+        if body.startswith(self._fence) and not body.rstrip().strip(self._fence[0]) and column < self._fence_column + 4:
+            self.close(out)
+            self._fence = ""
+            return
+        if self._is_full() and (len(self._lines) >= _LONGEST_STRING or not _ends_in_string("\n".join(self._lines))):
+            self._go_on(out)
+        self._lines += (line[min(column, self._fence_column) :],)
+
+    def _take_text(self, body: str, column: int, out: list[Piece]) -> None:
+        is_rule = _RULE.match(body)
+        if column < self._content_column() + 4:
+            if not is_rule and (item := _ITEM.match(body)) and self._may_start_item(item):
+                self._start_item(item, column, out)
+                body, column = body[item.end() :], column + item.end()
+            elif (
+                _FENCE.match(body) or _HEADING.match(body) or ((is_rule or body[0] == ">") and self._is_outside(column))
+            ):
+                self.close(out)
+                self._after_gap |= not self._items or self._is_outside(column)
+        if not self._open:
+            self._items = tuple(item for item in self._items if column >= item.column + 2)
+            self._start()
+        inset = max(column - self._content_column(), 0)
+        if inset < 4 and (fence := _FENCE.match(body)):
+            assert self._open
+            self._open = self._open._replace(kind="code", context=fence[2].lower())
+            self._fence, self._fence_column = fence[1], column
+        else:
+            self._add(" " * inset + body, out)
+
+    def _add(self, line: str, out: list[Piece]) -> None:
+        assert self._open
+        if self._open.kind == "prose" and self._lines and "|" in self._lines[-1] and _TABLE_RULE.match(line):
+            self._start_table(out)
+        elif self._is_full():
+            self._go_on(out)
+        self._lines += (line,)
+
+    def _start_table(self, out: list[Piece]) -> None:
+        *above, header = self._lines
+        if header.lstrip().startswith(">"):
+            return
+        if above:
+            self._lines = tuple(above)
+            self.close(out)
+            self._after_gap = True
+            self._start()
+        assert self._open
+        self._open, self._lines = self._open._replace(kind="table"), (header,)
+
+    def _may_start_item(self, item: re.Match[str]) -> bool:
+        """In the middle of a paragraph, `1986. A good year` is no list, nor is a lone dash."""
+        if self._items or not self._open:
+            return True
+        return item.end() < len(item.string) and (item[1] is None or int(item[1]) < 100)
+
+    def _start_item(self, match: re.Match[str], column: int, out: list[Piece]) -> None:
+        self.close(out)
+        parents = tuple(item for item in self._items if column >= item.column + 2)
+        number = int(match[1]) if match[1] else None
+        previous = self._items[len(parents)].number if len(parents) < len(self._items) else None
+        if number is not None and previous is not None and number <= 1:
+            number = previous + 1
+        self._items = (*parents, Item(number, column, column + max(match.end(), 2)))
+        self._start(starts_item=True)
+
+    def _start(self, *, starts_item: bool = False) -> None:
+        spaced = self._started and (self._after_gap or not self._items)
+        self._open = Piece("prose", "", self._items, starts_item, spaced)
+        self._started, self._after_gap = True, False
+
+    def _go_on(self, out: list[Piece]) -> None:
+        """End a piece that has grown long, and carry its block on in the next."""
+        assert self._open
+        kind, context = self._open.kind, self._open.context
+        self.close(out, last=False)
+        if kind == "table":
+            context = context or out[-1].text
+        self._open = Piece(kind, items=self._items, context=context, first=False)
+
+    def _is_full(self) -> bool:
+        return len(self._lines) >= _PIECE_LINES or sum(map(len, self._lines)) > LONGEST_LINE // 2
+
+    def _is_outside(self, column: int) -> bool:
+        return bool(self._items) and column < self._items[-1].column + 2
+
+    def _content_column(self) -> int:
+        return self._items[-1].content_column if self._items else 0
+
+
+def _ends_in_string(code: str) -> bool:
+    """Whether a cut here would likely fall inside a long string or comment, and so spoil the highlighting."""
+    if len(code) > 4 * LONGEST_LINE:
+        return False
+    return any(code.count(quote) % 2 for quote in ('"""', "'''", "`")) or code.rfind("/*") > code.rfind("*/")

@@ -1,0 +1,47 @@
+"""The one-line rows that head reasoning, tool calls and fires."""
+
+from functools import lru_cache
+
+from mimo_tui.text import one_line
+from mimo_tui.widgets.markdown.lines import Line, Span, indent, width_of
+from mimo_tui.widgets.markdown.wrap import shorten, wrap
+
+_SIGNS = {"running": ("⋯ ", "warning"), "failed": ("✗ ", "error bold"), "ok": ("✓ ", "success")}
+
+
+def _arrow(folded: bool | None) -> tuple[Span, ...]:
+    return () if folded is None else ((" ▸" if folded else " ▾", "muted"),)
+
+
+def _apart(text: str, ink: str) -> tuple[Span, ...]:
+    return (("  ", ""), (one_line(text, 400), ink)) if text else ()
+
+
+@lru_cache(64)
+def reasoning_header(running: bool, glimpse: str, folded: bool, width: int) -> list[Line]:
+    label = f"  {'▸' if folded else '▾'} {'Thinking…' if running else 'Thought'}"
+    return [Line(shorten([(label, "muted"), *_apart(glimpse if folded else "", "muted italic")], width), 4)]
+
+
+@lru_cache(128)
+def tool_header(title: str, subject: str, note: str, state: str, folded: bool | None, width: int) -> list[Line]:
+    """The subject gives way first, so that the outcome stays in view. Unfolded, a long one is shown whole."""
+    start = (("  ", ""), _SIGNS[state], (one_line(title).ljust(5), "bold"))
+    outcome = _apart(note, "error" if state == "failed" else "muted")
+    if folded is False:
+        lines = wrap([*start[2:], *_apart(subject, ""), *outcome, *_arrow(folded)], width - 4)
+        return indent(indent(lines, start[1]), start[0])
+    room = width - width_of(start) - width_of(_arrow(folded))
+    middle = _apart(subject, "")
+    end = shorten(outcome, max(room // 2, room - width_of(middle)))
+    return [Line(shorten([*start, *shorten(middle, room - width_of(end)), *end, *_arrow(folded)], width), 4)]
+
+
+@lru_cache(128)
+def clock_header(time: str, title: str, note: str, state: str, folded: bool | None, width: int) -> list[Line]:
+    """`state` is the entry's, or `quiet` for a row that keeps to one dim line."""
+    if state == "quiet":
+        spans = [(f"◷ {time}", "muted"), *_apart(title, "muted bold"), *_apart(note, "muted")]
+        return [Line((*shorten(spans, width - width_of(_arrow(folded))), *_arrow(folded)))]
+    outcome = _apart(f"✗ {note}", "error") if state == "failed" else _apart(note, "muted")
+    return indent(wrap([(time, "accent"), *_apart(title, "bold"), *outcome], width - 2), ("◷ ", "accent"), copied=True)
