@@ -16,6 +16,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from mimo_tui.errors import Problem
 from mimo_tui.text import one_line, printable
 
 Span = tuple[str, str]
@@ -72,8 +73,11 @@ def highlighted(line: Line) -> Line:
     return [(text, f"{ink} selected") for text, ink in line]
 
 
-class Canvas(Widget):
-    """Subclasses write `draw`, and call `redraw` when their data changes. Neither causes layout."""
+class LineCanvas(Widget):
+    """Subclasses write `draw`, and call `redraw` when their data changes. Neither causes layout.
+
+    A `Problem` raised by `draw`, as when the store cannot be read, is shown in place of the lines.
+    """
 
     ALLOW_SELECT = False
 
@@ -88,17 +92,23 @@ class Canvas(Widget):
     def draw(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
 
+    def _draw(self, size: Size) -> list[Line]:
+        try:
+            return self.draw(*size) if size else []
+        except Problem as problem:
+            return [[(line, "error")] for line in wrapped(f"✗ {problem}", size.width)]
+
     def redraw(self) -> None:
         width, height = size = self.size
         before, self._picture_size = self._picture, size
-        self._picture = after = self.draw(width, height) if size else []
+        self._picture = after = self._draw(size)
         if changed := [Region(0, y, width, 1) for y in range(height) if before[y : y + 1] != after[y : y + 1]]:
             self.refresh(*changed)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if (size := self.size) != self._picture_size:
             self._picture_size = size
-            self._picture = self.draw(*size) if size else []
+            self._picture = self._draw(size)
         if (colours := (self.app.theme, self.background_colors)) != self._inks_for:
             self._inks_for = colours
             self._inks.clear()

@@ -10,7 +10,7 @@ from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 
-from mimo_tui.widgets.canvas import Canvas, Line, fit
+from mimo_tui.widgets.canvas import Line, LineCanvas, fit
 from mimo_tui.widgets.keys import run_binding, typed
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.wrapping import Wrapping
@@ -18,7 +18,7 @@ from mimo_tui.widgets.prompt.wrapping import Wrapping
 _GUTTER = 2
 
 
-class Editor(Canvas, can_focus=True):
+class Editor(LineCanvas, can_focus=True):
     DEFAULT_CSS = "Editor { height: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+j,shift+enter,alt+enter", "newline", "Add a line", id="prompt.newline"),
@@ -114,10 +114,17 @@ class Editor(Canvas, can_focus=True):
         return character is not None and character.isprintable()
 
     async def on_key(self, event: events.Key) -> None:
-        if not await run_binding(self, event) and (text := typed(event)):
+        await self.press(event)
+
+    async def press(self, event: events.Key) -> bool:
+        """Act on a key, and say whether it was used."""
+        if await run_binding(self, event):
+            return True
+        if text := typed(event):
             event.stop()
             self.draft.insert(text)
             self.edited()
+        return bool(text)
 
     def on_paste(self, event: events.Paste) -> None:
         event.stop()

@@ -6,12 +6,12 @@ from rich.cells import cell_len
 from textual import events
 
 from mimo_tui.host.views import Completion
-from mimo_tui.widgets.canvas import Canvas, Line, fit, highlighted, length, spread
+from mimo_tui.widgets.canvas import Line, LineCanvas, fit, highlighted, length, spread
 
 _ROWS = 8
 
 
-class Menu(Canvas):
+class Menu(LineCanvas):
     DEFAULT_CSS = "Menu { display: none; overlay: screen; position: absolute; background: $panel; }"
 
     def __init__(self, pick: Callable[[], None]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -12,6 +13,7 @@ from mimo_tui.errors import Problem
 from mimo_tui.host.views import TaskDraft
 from mimo_tui.widgets.canvas import Line, wrapped
 from mimo_tui.widgets.dialog import Dialog
+from mimo_tui.widgets.keys import run_binding
 from mimo_tui.widgets.prompt.editor import Editor
 from mimo_tui.widgets.tasks.pane import Pane
 
@@ -34,6 +36,13 @@ class Field(Editor):
     def edited(self) -> None:
         super().edited()
         self._changed()
+
+    async def on_key(self, event: events.Key) -> None:
+        # Keys that arrive in one read all come here, even those after a Tab.
+        event.prevent_default()
+        field = self.screen.focused
+        if not (isinstance(field, Field) and await field.press(event)):
+            await run_binding(self.screen, event)
 
 
 class TaskForm(Dialog[bool]):
@@ -61,10 +70,10 @@ class TaskForm(Dialog[bool]):
         self._preview = preview
         self._save = save
         self._fields = {
-            "When": Field(draft.when, "every 5m, tomorrow 9am, 0 9 * * MON", 1, self._changed),
+            "When": Field(draft.when, "such as every 5m or tomorrow 9am", 1, self._changed),
             "Do": Field(draft.text, "a prompt, or !command", 3, self._changed),
             "Name": Field(draft.name, "optional", 1, self._changed),
-            "Options": Field(draft.options, "--remind  --max-runs 3  --tz local", 1, self._changed),
+            "Options": Field(draft.options, "such as --remind or --max-runs 3", 1, self._changed),
         }
         self._pane = Pane(self._write, id="preview")
         self._previewed: TaskDraft | None = None

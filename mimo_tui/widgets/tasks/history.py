@@ -7,7 +7,7 @@ from datetime import timedelta
 from mimo_tui.host.views import RunView, TaskSource
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import show_time
-from mimo_tui.text import brief_number, count
+from mimo_tui.text import brief_number, count, without_colours
 from mimo_tui.widgets.canvas import Line, column, fit, spread
 from mimo_tui.widgets.tasks.marks import OUTCOMES, outcome_words
 from mimo_tui.widgets.tasks.rows import Rows, marked
@@ -16,6 +16,7 @@ _PAGE = 100
 _PAGES_KEPT = 8
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _LABEL, _SCALE = 7, 12
+_OUTCOME, _NUMBER = 16, 8
 _TALL = 20
 
 
@@ -65,21 +66,19 @@ class History(Rows):
         inner = width - 2
         if not self.total:
             return [[(" No runs yet.", "muted")]]
-        place = [(f"{self.index + 1:,} of {count(self.total, 'run')}" if inner > 70 else "", "muted")]
-        heading = spread([(_cells("due", "  outcome", "took", "tokens"), "muted bold")], place, inner)
-        top = [marked(line, False) for line in (*self._plots(inner, height >= _TALL), heading)]
-        window = self.window(len(top), height - len(top))
-        runs = enumerate(self._runs(window.start, len(window)), window.start)
-        rows = [marked(spread(self._row(run, inner), [], inner), index == self.index) for index, run in runs]
-        return top + self.with_scrollbar(rows)
-
-    def _row(self, run: RunView, width: int) -> Line:
-        sign, ink = OUTCOMES[run.status]
-        took = _show_seconds(_seconds(run)) if run.started_at and run.finished_at else ""
-        due = show_time(run.due_at, self._source.now(), self._zone, seconds=run.due_at.second != 0)
-        text = _cells(due, f"{sign} {outcome_words(run.status)}", took, brief_number(run.tokens) if run.tokens else "")
-        gist = fit(run.reason or run.output, width)
-        return [(text[:_DUE], ""), (text[_DUE:_OUTCOME_END], ink), (text[_OUTCOME_END:], ""), (f"  {gist}", "muted")]
+        plots = [marked(line, False) for line in self._plots(inner, height >= _TALL)]
+        window = self.window(len(plots) + 1, height - len(plots) - 1)
+        runs, now = self._runs(window.start, len(window)), self._source.now()
+        times = [show_time(run.due_at, now, self._zone, seconds=run.due_at.second != 0) for run in runs]
+        due = max(map(len, times), default=0) + 2
+        names = f"{'due':{due}}{'  outcome':{_OUTCOME}}{'took':>{_NUMBER}}{'tokens':>{_NUMBER}}"
+        place = f"{self.index + 1:,} of {count(self.total, 'run')}"
+        heading = spread([(names, "muted bold")], [(place, "muted")] if len(names + place) < inner else [], inner)
+        rows = [
+            marked(spread([(f"{time:{due}}", ""), *_row(run, inner)], [], inner), index == self.index)
+            for index, time, run in zip(window, times, runs, strict=False)
+        ]
+        return [*plots, marked(heading, False), *self.with_scrollbar(rows)]
 
     def _plots(self, width: int, tall: bool) -> list[Line]:
         """One bar a run, oldest on the left, for the stretch of history that holds the selected run."""
@@ -95,11 +94,15 @@ class History(Rows):
         return lines + gap
 
 
-_DUE, _OUTCOME_END = 20, 36
-
-
-def _cells(due: str, outcome: str, took: str, tokens: str) -> str:
-    return f"{column(due, _DUE)}{outcome:{_OUTCOME_END - _DUE}}{took:>8}{tokens:>8}"
+def _row(run: RunView, width: int) -> Line:
+    sign, ink = OUTCOMES[run.status]
+    took = _show_seconds(_seconds(run)) if run.started_at and run.finished_at else ""
+    tokens = brief_number(run.tokens) if run.tokens else ""
+    return [
+        (column(f"{sign} {outcome_words(run.status)}", _OUTCOME), ink),
+        (f"{took:>{_NUMBER}}{tokens:>{_NUMBER}}  ", ""),
+        (fit(run.reason or without_colours(run.output[:1000]), width), "muted"),
+    ]
 
 
 def _seconds(run: RunView) -> float:
@@ -112,7 +115,8 @@ def _show_seconds(seconds: float) -> str:
 
 def _plot(label: str, values: Sequence[float], show: Callable[[float], str], inks: list[str], rows: int) -> list[Line]:
     peak = max(values, default=0)
-    eighths = [max(1, math.ceil(value / (peak or 1) * rows * 8)) for value in values]
+    # Short of the top, so that one plot does not run into the next.
+    eighths = [max(1, math.ceil(value / (peak or 1) * (rows * 8 - 2))) for value in values]
     lines: list[Line] = []
     for row in reversed(range(rows)):
         bars = [(_LEVELS[max(0, min(8, height - row * 8))], ink) for height, ink in zip(eighths, inks, strict=True)]

@@ -5,13 +5,13 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 
-from mimo_tui.widgets.canvas import Canvas, Line, highlighted
+from mimo_tui.widgets.canvas import Line, LineCanvas, highlighted
 from mimo_tui.widgets.keys import run_binding
 
 _WHEEL_LINES = 3
 
 
-class Rows(Canvas, can_focus=True):
+class Rows(LineCanvas, can_focus=True):
     """Subclasses set `total`, and call `window` from `draw` to learn which rows to show."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

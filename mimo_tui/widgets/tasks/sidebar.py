@@ -1,5 +1,6 @@
 """The live list of tasks."""
 
+from contextlib import suppress
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -8,10 +9,11 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 from textual.message import Message
 
+from mimo_tui.errors import Problem
 from mimo_tui.host.views import Summary, TaskSource, TaskView
 from mimo_tui.scheduler.when import zones
 from mimo_tui.text import brief_number, one_line
-from mimo_tui.widgets.canvas import Line, fit, length, spread, wrapped
+from mimo_tui.widgets.canvas import Line, fit, spread, wrapped
 from mimo_tui.widgets.keys import first_keys, key_name, typed
 from mimo_tui.widgets.tasks.card import HEIGHT, bar, card
 from mimo_tui.widgets.tasks.listing import TaskRows
@@ -19,6 +21,7 @@ from mimo_tui.widgets.tasks.rows import marked
 
 _ABOUT_ONE_TASK = ("open", "cancel", "pause", "run", "edit", "snooze")
 _HEADER = 2
+_HINT = 11
 _EMPTY = (
     ("Nothing is scheduled.", "bold"),
     ("", ""),
@@ -87,10 +90,15 @@ class Sidebar(TaskRows):
             self.go(self.ids.index(task_id))
 
     def _catch_up(self) -> None:
+        # The next draw tries again, and shows what went wrong.
+        with suppress(Problem):
+            self._read()
+
+    def _read(self) -> None:
         if self._stale:
-            self._stale = False
             self._summary = self.source.summary()
             self.read_ids(self._filter.strip())
+            self._stale = False
 
     def on_mount(self) -> None:
         self._name_keys()
@@ -107,7 +115,7 @@ class Sidebar(TaskRows):
         self._keys = {name.removeprefix("tasks."): key_name(binding) for name, binding in first_keys(self).items()}
 
     def draw(self, width: int, height: int) -> list[Line]:
-        self._catch_up()
+        self._read()
         now, inner = self.source.now(), width - 2
         notes, hints = self._notes(inner), self._hints(inner, None)
         room = max(0, height - _HEADER - len(notes) - len(hints))
@@ -141,7 +149,7 @@ class Sidebar(TaskRows):
         used, limit = self._summary.tokens_today, self._summary.daily_tokens
         words = f"today {brief_number(used)}{f' of {brief_number(limit)}' if limit else ''} tokens"
         ink = "warning" if used >= limit * 0.8 else "secondary"
-        meter = bar(used / limit, min(10, width - len(words) - 1), ink) if limit else []
+        meter = bar(used / limit, min(10, width - len(words) - 2), ink) if limit else []
         warning = wrapped(f"! {one_line(self._summary.warning)}", width)
         lines: list[Line] = [[(text, "warning")] for text in warning] if self._summary.warning else []
         return [[("─" * width, "faint")], *lines, spread([(words, "muted")], meter, width)]
@@ -159,19 +167,14 @@ class Sidebar(TaskRows):
             labels["leave"] = "clear"
         if self._typing:
             labels = {"open": "keep", "leave": "clear"}
-        lines: list[Line] = [[]]
-        used = 0
-        for name, label in labels.items():
-            if name not in self._keys or (name in _ABOUT_ONE_TASK and not self.total and not self._typing):
-                continue
-            varies = name in ("open", "pause", "snooze", "leave")
-            hint = [(self._keys[name], "primary bold"), (f" {label:{6 if varies else 1}}", "muted")]
-            if used + length(hint) > width:
-                lines.append([])
-                used = 0
-            lines[-1] += [*hint, ("  ", "")]
-            used += length(hint) + 2
-        return lines
+        usable = [name for name in labels if self.total or self._typing or name not in _ABOUT_ONE_TASK]
+        hints = [
+            [(self._keys[name], "primary bold"), (f" {labels[name]}", "muted")] for name in usable if name in self._keys
+        ]
+        # The first column is wider, for `enter review`.
+        columns = [_HINT + 2] + [_HINT] * max(0, (width - 1) // _HINT - 1)
+        rows = [zip(hints[at:], columns, strict=False) for at in range(0, len(hints), len(columns))]
+        return [[span for hint, cells in row for span in spread(hint, [], cells)] for row in rows]
 
     def open_row(self) -> None:
         self.action_request("open")

@@ -29,7 +29,7 @@ async def test_details_show_the_task_a_plot_and_the_selected_run(size):
     source.output = f"\x1b[31mred\x1b[0m {HOSTILE}"
     async with opened(TaskDetailsScreen(source, HOSTILE, ZONE), size) as (pilot, results):
         await burst(pilot, "down")
-        for text in ("Check that the deploy", "3fa9c210", "max 14.0s", "█", "✗ failed", "exit 22", "esc close"):
+        for text in ("Check that the deploy", "3fa9c210", "max 14.0s", "▆", "✗ failed", "exit 22", "esc close"):
             assert text in shown(pilot)
         assert f"red {HOSTILE_SHOWN}" in shown(pilot) and f"─ {HOSTILE_SHOWN} ─" in shown(pilot)
         await burst(pilot, "escape", "escape")
@@ -91,10 +91,7 @@ async def test_the_form_previews_as_one_types_and_saves_once(size):
         assert "✗ Cannot read in 5" in shown(pilot)
         await burst(pilot, "m", "tab")
         assert "✓ once" in shown(pilot) and "Next: 14:37" in shown(pilot)
-        await burst(pilot, "'tea", "down")
-        await burst(pilot, "tab")
-        await burst(pilot, "'--remind", "shift+tab")
-        await burst(pilot, "'Tea", "enter", "enter")
+        await burst(pilot, "'tea", "down", "tab", "'--remind", "shift+tab", "'Tea", "enter", "enter")
         assert (saved, results) == ([TaskDraft("in 5m", "tea", "Tea", "--remind")], [True])
 
 

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from textual.events import MouseScrollDown
 from textual.theme import BUILTIN_THEMES
 
+from mimo_tui.errors import Problem
 from mimo_tui.widgets.tasks.countdown import countdown
 from mimo_tui.widgets.tasks.sidebar import Sidebar
 from tests.support.screens import HOSTILE, HOSTILE_SHOWN, burst, count_layouts, lines, running, settle, shown
@@ -94,6 +95,22 @@ async def test_a_hidden_sidebar_reads_nothing_until_shown():
         widget.display = True
         await settle(pilot)
         assert "later" in shown(pilot)
+
+
+async def test_an_unreadable_store_is_shown_and_tried_again(monkeypatch):
+    def fail():
+        raise Problem("The store is locked.")
+
+    async with sidebar(numbered(1)) as (pilot, widget, source):
+        with monkeypatch.context() as patch:
+            patch.setattr(source, "summary", fail)
+            widget.reload()
+            widget.enter()
+            await settle(pilot)
+            assert "The store is locked." in shown(pilot)
+        widget.tick()
+        await settle(pilot)
+        assert "task 0" in shown(pilot)
 
 
 async def test_a_filter_takes_letters_as_text_until_enter():
