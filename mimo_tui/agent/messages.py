@@ -1,5 +1,6 @@
 """A conversation as the model sees it, in a form that belongs to no provider."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -25,6 +26,27 @@ class Message:
     """JSON that the provider code needs to replay this message."""
     run: int | None = None
     """The scheduled run that added it. The agent only carries this along."""
+
+    def to_json(self) -> str:
+        """All of the message, as text that any UTF-8 store takes."""
+        calls = [[call.id, call.name, call.arguments, dict(call.extra)] for call in self.calls]
+        optional = {"calls": calls, "call_id": self.call_id, "reasoning": self.reasoning, "extra": dict(self.extra)}
+        fields: dict[str, object] = {"role": self.role, "content": self.content, "run": self.run}
+        fields |= {name: value for name, value in optional.items() if value}
+        return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> "Message":
+        fields = json.loads(text)
+        return cls(calls=tuple(ToolCall(*call) for call in fields.pop("calls", ())), **fields)
+
+
+def to_json(message: Message) -> str:
+    return message.to_json()
+
+
+def from_json(text: str) -> Message:
+    return Message.from_json(text)
 
 
 class History(Protocol):

@@ -1,0 +1,152 @@
+"""Asking the model about one history: keeping that within the context, and counting what each request costs."""
+
+from collections.abc import Callable, Sequence
+
+from mimo_tui.agent import client, compaction
+from mimo_tui.agent.client import Request
+from mimo_tui.agent.events import Compacted, ReplyEnded, Spent, TurnEvent, Warned
+from mimo_tui.agent.faults import Fault, Overflow
+from mimo_tui.agent.messages import History, Message
+from mimo_tui.agent.models import Model
+from mimo_tui.agent.tokens import estimate_tokens, text_tokens
+from mimo_tui.agent.tools.base import Tool
+from mimo_tui.agent.wire import encode, repaired, tool_schemas
+from mimo_tui.cancel import Cancel
+
+_LARGEST_RESERVE = 32_000
+_LARGEST_SCALE = 4.0
+_LEAST_ROOM = 200
+_LONGEST_TRANSCRIPT = 200_000
+_SUMMARY_OUTPUT = 8000
+
+
+class Context:
+    """Sizes inside are estimates; `Learned.scale` turns them into the provider's tokens."""
+
+    def __init__(
+        self, model: Model, system: str, tools: Sequence[Tool], history: History, emit: Callable[[TurnEvent], None]
+    ) -> None:
+        self.tokens = 0
+        self._model = model
+        self._system = system
+        self._tools = tools
+        self._history = history
+        self._emit = emit
+        self._fixed = text_tokens(system) + text_tokens(encode(tool_schemas(tools)))
+
+    def request(self) -> Request:
+        return Request(self._model, self._system, self._history.messages, self._tools)
+
+    def send(self, request: Request, cancel: Cancel) -> None:
+        """Stream `request`, which is for the whole history, and report its end and cost however it goes."""
+        try:
+            request.send(cancel, self._emit)
+        finally:
+            self._emit(ReplyEnded())
+            sent = self._fixed + estimate_tokens(self._history.messages)
+            if (usage := request.reply.usage) and usage.prompt:
+                self._calibrate(usage.prompt, sent)
+            if cost := self._cost(request, sent):
+                prompt = usage.prompt if usage and usage.prompt else self._real(sent)
+                self._spend(request, cost, prompt + self._real(estimate_tokens([request.message()])))
+            self._warn_of_tools()
+
+    def make_room(self, cancel: Cancel, extra: int = 0) -> bool:
+        """Compact if the history and `extra` more tokens would not fit. True if it changed."""
+        size = estimate_tokens(self._history.messages)
+        if size + extra > self._room() and not self._model.learned.context:
+            client.probe(self._model, cancel)  # The assumed size may be far too small.
+        room = self._room()
+        return size + extra > room and self._compact(cancel, max(room - extra, room // 3))
+
+    def recover(self, overflow: Overflow, cancel: Cancel) -> bool:
+        """Learn from a refused request, and compact. False if the history can get no smaller."""
+        size, learned = estimate_tokens(self._history.messages), self._model.learned
+        self._calibrate(overflow.sent, self._fixed + size)
+        learned.context = overflow.context or learned.context
+        if not overflow.context and size > self._fixed:
+            learned.context = min(self._model.window, self._real(self._fixed + size))
+        return self._compact(cancel, min(self._room(), size * 2 // 3))
+
+    def compact(self, cancel: Cancel) -> bool:
+        return self._compact(cancel, self._room(), thorough=True)
+
+    def _compact(self, cancel: Cancel, room: int, thorough: bool = False) -> bool:
+        old, before = repaired(self._history.messages), self._size()
+        new = compaction.compacted(
+            old, room, lambda messages, allowance: self._summary(messages, allowance, cancel), thorough=thorough
+        )
+        if new == old or (not thorough and estimate_tokens(new) >= estimate_tokens(old)):
+            return False
+        self._history.replace(new)
+        self._emit(Compacted(before, self._size()))
+        if _newest_question(new) != _newest_question(old):
+            self._emit(Warned("The last message is too long for this model's context, so its middle was left out."))
+        return True
+
+    def _summary(self, messages: Sequence[Message], allowance: int, cancel: Cancel) -> str:
+        """The model's summary; or excerpts if it cannot write one, since the conversation has to go on."""
+        window = self._model.window
+        room = min(int(window * 0.6 / self._model.learned.scale), _LONGEST_TRANSCRIPT)
+        for _ in range(3):
+            text = compaction.transcript(messages, room)
+            asked = [Message("user", f"{text}\n\nNow write the summary, in at most {allowance // 2} words.")]
+            request = Request(self._model, compaction.INSTRUCTION, asked, max_output=min(window // 4, _SUMMARY_OUTPUT))
+            try:
+                request.send(cancel)
+            except Overflow:
+                room = min(room, text_tokens(text)) // 2
+                continue
+            except Fault as fault:
+                if fault.kind != "failed":
+                    raise
+                break
+            finally:
+                if cost := self._cost(request, text_tokens(compaction.INSTRUCTION) + estimate_tokens(asked)):
+                    self._spend(request, cost, self._size())
+            if summary := request.message().content.strip():
+                return summary
+            break
+        self._emit(Warned("The model wrote no summary, so excerpts of the earlier messages were kept in its place."))
+        return compaction.transcript(messages, allowance)
+
+    def _room(self) -> int:
+        """What the history may take, leaving space for the system prompt, the tools and a reply."""
+        window = self._model.window
+        reserve = max(min(window // 5, _LARGEST_RESERVE), min(self._model.provider.max_output, window // 2))
+        return max(int((window - reserve) / self._model.learned.scale) - self._fixed, _LEAST_ROOM)
+
+    def _size(self) -> int:
+        return self._real(self._fixed + estimate_tokens(self._history.messages))
+
+    def _real(self, estimate: int) -> int:
+        return round(estimate * self._model.learned.scale)
+
+    def _calibrate(self, real: int, estimate: int) -> None:
+        # Never below 1: a server that truncates in silence reports fewer tokens than it was sent.
+        if real and estimate > _LEAST_ROOM:
+            self._model.learned.scale = min(max(real / estimate, 1.0), _LARGEST_SCALE)
+
+    def _cost(self, request: Request, sent: int) -> int:
+        if usage := request.reply.usage:
+            return usage.prompt + usage.completion
+        return self._real(sent + estimate_tokens([request.message()])) if request.reply.started else 0
+
+    def _spend(self, request: Request, cost: int, context_tokens: int) -> None:
+        self.tokens += cost
+        self._emit(Spent(cost, context_tokens, request.reply.usage.cached if request.reply.usage else None))
+
+    def _warn_of_tools(self) -> None:
+        learned = self._model.learned
+        if self._tools and "tools" in learned.refused and not learned.warned_of_tools:
+            learned.warned_of_tools = True
+            self._emit(
+                Warned(
+                    f"{self._model.name} cannot call tools on this server, so it can only chat. "
+                    "/loop, /remind and /cron still work."
+                )
+            )
+
+
+def _newest_question(messages: Sequence[Message]) -> str:
+    return next((message.content for message in reversed(messages) if message.role == "user"), "")

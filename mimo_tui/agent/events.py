@@ -1,0 +1,82 @@
+"""What a turn reports as it goes, and how it ends."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mimo_tui.agent.tools.base import Need, Result
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class ReasoningDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class ReplyEnded:
+    """A request is over, however it ended."""
+
+
+@dataclass(frozen=True)
+class ToolStarted:
+    name: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class ToolEnded:
+    """Follows every `ToolStarted`."""
+
+    result: Result
+
+
+@dataclass(frozen=True)
+class Spent:
+    """One request's tokens, in and out, estimated if the provider gave none; and the size of the context now."""
+
+    tokens: int
+    context_tokens: int
+    cached_tokens: int | None = None
+    """How many came from the provider's cache, if it said."""
+
+
+@dataclass(frozen=True)
+class Compacted:
+    """The context's size in tokens, before and after."""
+
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class Warned:
+    text: str
+
+
+TurnEvent = TextDelta | ReasoningDelta | ReplyEnded | ToolStarted | ToolEnded | Spent | Compacted | Warned
+
+Ending = Literal["ok", "interrupted", "needs_approval", "passing", "account", "failed", "stopped"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a turn ended.
+
+    ok              `text` is the final reply
+    interrupted     the workspace was cancelled
+    needs_approval  `need` has to be granted first
+    passing         a fault that may pass: wait (`retry_after` is the provider's wish), then run the turn again
+    account         the key or the balance
+    failed          a cause that trying again would not remove
+    stopped         `before_step` said so
+    """
+
+    ending: Ending
+    reason: str = ""
+    text: str = ""
+    retry_after: float | None = None
+    need: Need | None = None

@@ -1,0 +1,108 @@
+"""The endpoints that are known by name, and how each departs from the common protocol."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Replay = Literal["as_sent", "nothing", "with_calls", "always", "details", "signatures", "think"]
+
+_MIMO_PLANS = tuple(f"https://token-plan-{region}.xiaomimimo.com/v1" for region in ("cn", "sgp", "ams"))
+
+
+@dataclass(frozen=True)
+class Quirks:
+    replay: Replay = "as_sent"
+    """What an assistant message must carry when it is sent back."""
+    output_field: str = "max_tokens"
+    ask_usage: bool = True
+    models_may_refuse: bool = False
+    """`/models` can answer 401 to a good key."""
+    server: Literal["", "llamacpp", "ollama"] = ""
+    """A server that can be asked for its real context size."""
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    title: str
+    base_url: str
+    key: str = field(default="", repr=False)
+    quirks: Quirks = Quirks()
+    key_variables: tuple[str, ...] = ()
+    """Where its key is looked for. Empty if it works without one."""
+    models: tuple[str, ...] = ()
+    context: int = 128_000
+    """What is assumed of its models until the server says otherwise."""
+    max_output: int = 0
+    silence_timeout_s: float = 180
+    body: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    """Added to each request."""
+
+    @property
+    def needs_key(self) -> bool:
+        return bool(self.key_variables)
+
+    @property
+    def on_token_plan(self) -> bool:
+        return self.base_url in _MIMO_PLANS
+
+    @property
+    def caution(self) -> str:
+        """What to tell the user before their first scheduled prompt; usually nothing."""
+        if not self.on_token_plan:
+            return ""
+        return (
+            "This is a MiMo Token Plan (tp-) key. That plan's terms reportedly forbid automated scripts: "
+            "check them before scheduling prompts, or use a pay-as-you-go key."
+        )
+
+
+def _hosted(name: str, title: str, url: str, quirks: Quirks, *more_variables: str, **rest: Any) -> Provider:
+    return Provider(name, title, url, "", quirks, (f"{name.upper()}_API_KEY", *more_variables), **rest)
+
+
+def _local(name: str, title: str, port: int, quirks: Quirks, context: int) -> Provider:
+    # Loading a model, or reading a long prompt on a CPU, is minutes of silence.
+    return Provider(name, title, f"http://localhost:{port}/v1", "", quirks, context=context, silence_timeout_s=600)
+
+
+PRESETS: Mapping[str, Provider] = {
+    preset.name: preset
+    for preset in (
+        _hosted(
+            "mimo",
+            "Xiaomi MiMo",
+            "https://api.xiaomimimo.com/v1",
+            Quirks("with_calls", "max_completion_tokens", ask_usage=False, models_may_refuse=True),
+            "XIAOMI_API_KEY",
+            models=("mimo-v2.6-flash", "mimo-v2.6-pro"),
+            context=1_048_576,
+        ),
+        _hosted("deepseek", "DeepSeek", "https://api.deepseek.com", Quirks("always")),
+        _hosted("openai", "OpenAI", "https://api.openai.com/v1", Quirks("nothing", "max_completion_tokens")),
+        _hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", Quirks("details")),
+        _hosted("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", Quirks("signatures")),
+        _hosted("anthropic", "Anthropic", "https://api.anthropic.com/v1", Quirks("nothing"), context=200_000),
+        _hosted("minimax", "MiniMax", "https://api.minimax.io/v1", Quirks("think", "max_completion_tokens")),
+        _local("ollama", "Ollama", 11434, Quirks(server="ollama"), 4096),
+        _local("llamacpp", "llama.cpp", 8080, Quirks(server="llamacpp"), 128_000),
+        _local("lmstudio", "LM Studio", 1234, Quirks(), 8192),
+        _local("vllm", "vLLM", 8000, Quirks(), 128_000),
+    )
+}
+
+PRICES: Mapping[str, tuple[float, float]] = {"mimo-v2.6-flash": (0.14, 0.28), "mimo-v2.6-pro": (0.435, 0.87)}
+"""Dollars for a million tokens in and out, at MiMo's pay-as-you-go endpoint."""
+
+
+def preset_at(url: str) -> Provider | None:
+    """The preset whose endpoint `url` is."""
+    if url in _MIMO_PLANS:
+        return PRESETS["mimo"]
+    root = url.replace("//127.0.0.1:", "//localhost:").removesuffix("/v1")
+    return next((preset for preset in PRESETS.values() if preset.base_url.removesuffix("/v1") == root), None)
+
+
+def usual_url(preset: Provider, key: str) -> str:
+    """Where a preset's key belongs: MiMo's Token Plan keys have their own endpoints."""
+    return _MIMO_PLANS[0] if preset.name == "mimo" and key.startswith("tp-") else preset.base_url

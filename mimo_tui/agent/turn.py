@@ -1,0 +1,230 @@
+"""One turn: ask the model, run the tools that it calls, and ask again until it has answered."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from mimo_tui.agent.context import Context
+from mimo_tui.agent.events import Outcome, ToolEnded, ToolStarted, TurnEvent
+from mimo_tui.agent.faults import Fault, Overflow
+from mimo_tui.agent.messages import History, Message, ToolCall
+from mimo_tui.agent.models import Model
+from mimo_tui.agent.time_limit import TimeLimit
+from mimo_tui.agent.tokens import CHARACTERS_PER_TOKEN
+from mimo_tui.agent.tools.base import Need, NeedsApproval, Refused, Result, Tool, Workspace
+from mimo_tui.agent.wire import encode, parse_arguments
+from mimo_tui.cancel import Cancel
+from mimo_tui.errors import Problem, suggest
+from mimo_tui.text import clip, count, one_line
+
+__all__ = ["Outcome", "Turn"]
+
+_MOST_REPEATS = 5
+_MOST_OVERFLOWS = 4
+_FILTERS = ("content_filter", "safety", "recitation", "sensitive", "refusal", "prohibited_content")
+
+
+class Turn:
+    """The caller has put the user's message in `history`. However the turn ends, the history is left valid.
+
+    `before_step` is called before each request. It may append user messages, and stops the turn by giving a reason.
+    """
+
+    def __init__(
+        self,
+        *,
+        model: Model,
+        system: str,
+        history: History,
+        tools: Sequence[Tool],
+        workspace: Workspace,
+        emit: Callable[[TurnEvent], None],
+        max_steps: int,
+        timeout: float,
+        before_step: Callable[[], str] = lambda: "",
+    ) -> None:
+        self.tool_calls = 0
+        self.changed_files = False
+        self._model = model
+        self._history = history
+        self._tools = {tool.name: tool for tool in tools}
+        self._workspace = workspace
+        self._emit = emit
+        self._max_steps = max_steps
+        self._before_step = before_step
+        self._context = Context(model, system, tools, history, emit)
+        self._cancel = Cancel()  # set by the workspace's, and by the time limit
+        self._limit = TimeLimit(timeout, self._cancel)
+        self._steps = 0
+        self._overflows = 0
+        self._repeats: Counter[tuple[str, int]] = Counter()
+
+    @property
+    def tokens(self) -> int:
+        return self._context.tokens
+
+    def run(self) -> Outcome:
+        """Work until the turn ends. After a `passing` fault, call it again to go on with the steps and time left."""
+        return self._guarded(self._loop)
+
+    def compact(self) -> Outcome:
+        """Summarise all but the last exchange."""
+
+        def work() -> Outcome:
+            return Outcome("ok") if self._context.compact(self._cancel) else Outcome("ok", "Nothing to compact yet.")
+
+        return self._guarded(work)
+
+    def make_room(self, extra_chars: int) -> None:
+        """Compact now if that much more text would make it necessary. A fault is left for `run` to meet."""
+
+        def work() -> Outcome:
+            self._context.make_room(self._cancel, round(extra_chars / CHARACTERS_PER_TOKEN))
+            return Outcome("ok")
+
+        self._guarded(work)
+
+    def _guarded(self, work: Callable[[], Outcome]) -> Outcome:
+        outer = self._workspace.cancel
+        try:
+            with outer.waking(lambda: self._cancel.set(outer.reason)), self._limit.running():
+                return work()
+        except Fault as fault:
+            if fault.kind == "interrupted":
+                return self._cancelled()
+            return Outcome(fault.kind, str(fault), retry_after=fault.retry_after)
+
+    def _cancelled(self, text: str = "") -> Outcome:
+        return Outcome("failed" if self._limit.expired else "interrupted", self._cancel.reason, text)
+
+    def _loop(self) -> Outcome:
+        while not self._cancel.is_set:
+            if self._steps >= self._max_steps:
+                advice = "Ask it to go on, or raise max_steps in config.toml."
+                return Outcome("failed", f"Stopped at the step limit of {count(self._max_steps, 'step')}. {advice}")
+            if reason := self._before_step():
+                return Outcome("stopped", reason)
+            # A summary costs tokens too, so the caller is asked again after one.
+            if self._context.make_room(self._cancel) and (reason := self._before_step()):
+                return Outcome("stopped", reason)
+            if outcome := self._step():
+                return outcome
+        return self._cancelled()
+
+    def _step(self) -> Outcome | None:
+        request = self._context.request()
+        try:
+            self._context.send(request, self._cancel)
+        except Overflow as overflow:
+            return self._recover(overflow)
+        except Fault as fault:
+            if fault.kind != "interrupted":
+                raise
+            return self._cancelled(self._keep_text(request.message()))
+        message = request.message()
+        self._overflows = 0
+        if outcome := self._unfinished(message, request.reply.finish):
+            return outcome
+        self._steps += 1
+        if not message.calls:
+            return Outcome("ok", text=self._keep_text(message))
+        message = replace(message, calls=self._with_own_ids(message.calls))
+        self._history.append(message)
+        return self._answer(message.calls)
+
+    def _recover(self, overflow: Overflow) -> Outcome | None:
+        self._overflows += 1
+        if self._overflows <= _MOST_OVERFLOWS and self._context.recover(overflow, self._cancel):
+            return None
+        return Outcome("failed", f"{overflow} Compacting did not make it fit: use a model with a larger context.")
+
+    def _unfinished(self, message: Message, finish: str) -> Outcome | None:
+        """The outcome of a reply that is not one to act on. Its calls may be half written, and are never run."""
+        title = self._model.provider.title
+        if finish.startswith(_FILTERS):
+            return Outcome("failed", f"The content filter of {title} stopped the reply. Reword the request.")
+        if finish in ("length", "max_tokens"):
+            doing = "" if message.content.strip() or message.calls or not message.reasoning else " while reasoning"
+            advice = f"Ask it to go on, or raise max_output under [providers.{self._model.provider.name}]."
+            return Outcome("failed", f"The model reached its output limit{doing}. {advice}", self._keep_text(message))
+        if not message.calls and not message.content.strip():
+            return Outcome("passing", f"{title} sent an empty reply.")
+        return None
+
+    def _keep_text(self, message: Message) -> str:
+        if not message.content.strip():
+            return ""
+        self._history.append(replace(message, calls=()))
+        return message.content
+
+    def _with_own_ids(self, calls: Sequence[ToolCall]) -> tuple[ToolCall, ...]:
+        """Some servers give no ids, or the same ones in every reply; others refuse a history like that."""
+        used = {"", *(call.id for message in self._history.messages for call in message.calls)}
+        unique = []
+        for call in calls:
+            unique.append(replace(call, id=f"call_{os.urandom(8).hex()}") if call.id in used else call)
+            used.add(call.id)
+        return tuple(unique)
+
+    def _answer(self, calls: Sequence[ToolCall]) -> Outcome | None:
+        """Give every call a result, running those that still may run."""
+        outcome, seen = None, set()
+        for call in calls:
+            if outcome or self._cancel.is_set:
+                result = Result("Not run: the turn ended first.", ok=False)
+            else:
+                result, outcome = self._call(call)
+                seen.add((call.name, hash((call.arguments, result.text))))
+            self._history.append(
+                Message("tool", result.text if result.text.strip() else "(no output)", call_id=call.id)
+            )
+        if self._cancel.is_set:
+            return self._cancelled()
+        self._repeats.update(seen)
+        if not outcome and (stuck := [key[0] for key in seen if self._repeats[key] >= _MOST_REPEATS]):
+            name = one_line(stuck[0], 40)
+            return Outcome("failed", f"Stopped: the model repeated one {name} call five times, with the same result.")
+        return outcome
+
+    def _call(self, call: ToolCall) -> tuple[Result, Outcome | None]:
+        self.tool_calls += 1
+        subject, run = self._prepare(call)
+        self._emit(ToolStarted(call.name, subject))
+        outcome = None
+        try:
+            result = run()
+        except NeedsApproval as error:
+            result = Result("Not run: it needs the user's permission, and they will be asked.", "needs approval", False)
+            outcome = Outcome("needs_approval", str(error), need=error.need)
+        except Refused as error:
+            result = Result(f"Not run: {str(error) or 'the user did not allow it.'}", "not allowed", False)
+        except Problem as error:
+            result = Result(f"Error: {error}", one_line(str(error), 80), False)
+        except Exception as error:  # A tool's bug must not leave its call unanswered.
+            result = Result(f"Error: the tool failed with {type(error).__name__}: {error}", "failed", False)
+        if result.diff:
+            self.changed_files = True
+            self._repeats.clear()  # Running the same check after each edit is progress.
+        self._emit(ToolEnded(result))
+        return result, outcome
+
+    def _prepare(self, call: ToolCall) -> tuple[str, Callable[[], Result]]:
+        """What a call is about, and how to get its result."""
+        tool = self._tools.get(call.name) or self._tools.get(call.name.strip().lower())
+        if tool is None:
+            known = f"{suggest(call.name, self._tools)} The tools are: {', '.join(self._tools) or 'none'}."
+            return "", lambda: Result(
+                f"Error: there is no tool {encode(call.name[:80])}.{known}", "no such tool", False
+            )
+        try:
+            arguments = parse_arguments(call.arguments)
+        except ValueError as error:
+            text = f"Error: the arguments must be one JSON object ({error}). You sent: {clip(call.arguments, 300)}"
+            return "", lambda: Result(text, "bad arguments", False)
+        workspace = replace(self._workspace, cancel=self._cancel, require=self._require)
+        return tool.subject(arguments), lambda: tool.run(arguments, workspace)
+
+    def _require(self, need: Need) -> None:
+        with self._limit.paused():
+            self._workspace.require(need)
