@@ -218,8 +218,8 @@ class ModelServer(ThreadingHTTPServer):
 
     def __exit__(self, *error):
         self.stopping.set()
-        with suppress(OSError):
-            socket.create_connection(self.server_address).close()  # wakes the thread that accepts
+        with socket.socket() as knock:
+            knock.connect_ex(self.server_address)  # wakes the thread that accepts
         self._thread.join()
         self.server_close()
         for connection in self.connections:
