@@ -11,7 +11,9 @@ from typing import Literal, NamedTuple
 from mimo_tui.text import printable
 from mimo_tui.widgets.markdown.wrap import LONGEST_LINE, source_lines
 
-_PIECE_LINES = 24
+_FIRST_PIECE_LINES = 24
+"""Most blocks fit in one piece, and a table's first piece sizes its columns."""
+_PIECE_LINES = 12
 _LONGEST_STRING = 200
 """How many lines a piece of code may grow to while it waits for a string or comment to close."""
 
@@ -85,9 +87,9 @@ class _Cutter:
         self._after_gap = False
 
     def take(self, line: str, out: list[Piece]) -> None:
-        line = line.expandtabs(4)
-        body = line.lstrip(" ")
-        column = len(line) - len(body)
+        spaced = line.expandtabs(4)
+        body = spaced.lstrip(" ")
+        column = len(spaced) - len(body)
         if self._fence:
             self._take_code(line, body, column, out)
         elif body:
@@ -109,7 +111,11 @@ class _Cutter:
             return
         if self._is_full() and (len(self._lines) >= _LONGEST_STRING or not _ends_in_string("\n".join(self._lines))):
             self._go_on(out)
-        self._lines += (line[min(column, self._fence_column) :],)
+        # Tab stops count from the fence's edge.
+        if line.startswith(" " * self._fence_column):
+            self._lines += (line[self._fence_column :].expandtabs(4),)
+        else:
+            self._lines += (" " * (column - self._fence_column) + body,)
 
     def _take_text(self, body: str, column: int, out: list[Piece]) -> None:
         is_rule = _RULE.match(body)
@@ -184,7 +190,8 @@ class _Cutter:
         self._open = Piece(kind, items=self._items, context=context, first=False)
 
     def _is_full(self) -> bool:
-        return len(self._lines) >= _PIECE_LINES or sum(map(len, self._lines)) > LONGEST_LINE // 2
+        most = _FIRST_PIECE_LINES if self._open and self._open.first else _PIECE_LINES
+        return len(self._lines) >= most or sum(map(len, self._lines)) > LONGEST_LINE // 2
 
     def _is_outside(self, column: int) -> bool:
         return bool(self._items) and column < self._items[-1].column + 2

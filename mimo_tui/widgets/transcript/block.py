@@ -16,6 +16,7 @@ HEADER = 0
 
 _SHORT_LINES = 20
 _SHORT_CHARACTERS = 2000
+_SHORT_SUBJECT = 60
 _PREVIEW_LINES = 6
 
 
@@ -61,6 +62,8 @@ class Block:
         """Whether folding would hide anything."""
         if self.entry.kind in ("user", "fire"):
             return not self._is_short
+        if self.entry.kind == "tool" and len(self.entry.subject) > _SHORT_SUBJECT:
+            return True
         return self.entry.kind in ("reasoning", "tool", "quiet") and bool(self.entry.text)
 
     @property

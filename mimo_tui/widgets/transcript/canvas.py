@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from textual.selection import Selection
     from textual.timer import Timer
 
-_FRAME_SECONDS = 1 / 21
+_FRAME_SECONDS = 1 / 22
 
 
 class Canvas(Widget):
@@ -100,6 +100,7 @@ class Canvas(Widget):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._painter = None
+        self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """The finished strips, past Textual's styles cache, which would restyle every row that scrolls.

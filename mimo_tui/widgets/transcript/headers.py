@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from mimo_tui.text import one_line
+from mimo_tui.text import clip, one_line, printable
 from mimo_tui.widgets.markdown.lines import Line, Span, indent, width_of
-from mimo_tui.widgets.markdown.wrap import shorten, wrap
+from mimo_tui.widgets.markdown.wrap import LONGEST_LINE, shorten, wrap
 
 _SIGNS = {"running": ("⋯ ", "warning"), "failed": ("✗ ", "error bold"), "ok": ("✓ ", "success")}
 
@@ -14,7 +14,9 @@ def _arrow(folded: bool | None) -> tuple[Span, ...]:
 
 
 def _apart(text: str, ink: str) -> tuple[Span, ...]:
-    return (("  ", ""), (one_line(text, 400), ink)) if text else ()
+    """A field of a row, on one line but with its own wide gaps kept."""
+    field = "  ".join(one_line(part, 400) for part in text[:400].split("  ") if part.strip())
+    return (("  ", ""), (field, ink)) if field else ()
 
 
 @lru_cache(64)
@@ -29,7 +31,8 @@ def tool_header(title: str, subject: str, note: str, state: str, folded: bool | 
     start = (("  ", ""), _SIGNS[state], (one_line(title).ljust(5), "bold"))
     outcome = _apart(note, "error" if state == "failed" else "muted")
     if folded is False:
-        lines = wrap([*start[2:], *_apart(subject, ""), *outcome, *_arrow(folded)], width - 4)
+        whole = f"  {printable(clip(subject, LONGEST_LINE)).expandtabs(4)}" if subject else ""
+        lines = wrap([*start[2:], (whole, ""), *outcome, *_arrow(folded)], width - 4)
         return indent(indent(lines, start[1]), start[0])
     room = width - width_of(start) - width_of(_arrow(folded))
     middle = _apart(subject, "")
