@@ -24,6 +24,7 @@ from mimo_tui.scheduler.when.typed import ENGLISH_NUMBER, WORD_END, number
 from mimo_tui.scheduler.when.zones import ABBREVIATIONS, DAYS, MONTHS
 
 WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)(?![a-z])"
+ZONE_PATH = r"(?:africa|america|asia|atlantic|australia|europe|indian|pacific|etc|us)(?:/[a-z][a-z0-9_+-]*)+"
 _MONTH = rf"({'|'.join(MONTH_NAMES)}|sept|{'|'.join(MONTHS).lower()})\.?"
 _AND = r"(?:,? and |, ?| ?& ?)"
 _THROUGH = r"(?: ?- ?| to | through | thru )"
@@ -71,7 +72,9 @@ def _clock(match: re.Match[str]) -> Clock:
     return replace(clock, minute=30 if relative == "half past" else 15) if relative else clock
 
 
-_FIRST_CLOCK = re.compile(rf"(?:at |@ ?|{_PLAINLY_CLOCK}|{_LAST_NUMBER}){_CLOCK}{WORD_END}")
+_FIRST_CLOCK = re.compile(
+    rf"(?:(?:at )?(?:around|about|by) {_PLAINLY_CLOCK}|at |@ ?|{_PLAINLY_CLOCK}|{_LAST_NUMBER}){_CLOCK}{WORD_END}"
+)
 _NEXT_CLOCK = re.compile(
     rf"(?:,? and (?:at )?|(?:, ?| ?& ?)(?:{_PLAINLY_CLOCK}|(?=\d\d?(?:$|{_AND}\d)))){_CLOCK}{WORD_END}"
 )
@@ -214,7 +217,7 @@ PIECES: tuple[Piece, ...] = (
     _clocks,
     _word(
         rf"(?:in )?((?:utc|gmt)(?:[+-]\d\d?(?::?\d\d)?)?|cet|{'|'.join(ABBREVIATIONS)}|(?:local|beijing)(?= time)"
-        r"|(?:africa|america|asia|atlantic|australia|europe|indian|pacific|etc|us)(?:/[a-z][a-z0-9_+-]*)+)(?: time)?",
+        rf"|{ZONE_PATH}|(?<=[\dm] )[+-]\d\d:\d\d)(?: time)?",
         lambda m: Parts(zone=m[1]),
     ),
 )

@@ -1,11 +1,10 @@
 """Finding how far a phrase goes: pieces are taken for as long as they make sense together."""
 
 import re
-from datetime import timedelta
 
 from mimo_tui.scheduler.when import chinese, english
 from mimo_tui.scheduler.when.durations import Length
-from mimo_tui.scheduler.when.parts import DAY, Parts
+from mimo_tui.scheduler.when.parts import Parts, days
 
 _PIECES = (*english.PIECES, *chinese.PIECES)
 _DAY_PARTS = {"now", "instant", "delay", "every", "cycle", "days_ahead", "weekdays", "month_days", "date"}
@@ -23,7 +22,7 @@ _NOTHING = Parts()
 
 
 def _is_days(length: Length | None) -> bool:
-    return length is not None and length.milliseconds % (DAY / timedelta(milliseconds=1)) == 0
+    return length is not None and length.milliseconds % days(1).milliseconds == 0
 
 
 def takes_a_time(parts: Parts) -> bool:
@@ -34,6 +33,8 @@ def takes_a_time(parts: Parts) -> bool:
 
 def _fits(parts: Parts, more: Parts) -> bool:
     said, new = parts.said().keys(), more.said().keys()
+    if parts.past_the_hour is not None and not parts.every:
+        return more.every is not None
     if more.fault or not said:
         return True
     if (said & new) - {"repeats"} and not (parts.cycle and more.nth):
@@ -44,17 +45,14 @@ def _fits(parts: Parts, more: Parts) -> bool:
         return False
     if more.past_the_hour is not None:
         return parts.every is not None and not _is_days(parts.every)
-    days = (said | new) & _DAY_PARTS
-    return len(days) <= 1 or days in _PAIRS
+    about_days = (said | new) & _DAY_PARTS
+    return len(about_days) <= 1 or about_days in _PAIRS
 
 
 def _belongs(parts: Parts, more: Parts, text: str, start: int, end: int) -> bool:
     """Whether a piece is more of the phrase, or the start of the text: `friday 9am weekly report`."""
-    if _JOINED.match(text, start) or end == len(text):
+    if _JOINED.match(text, start) or end == len(text) or more.zone:
         return True
-    if more.zone:
-        # Short abbreviations are words too: `at 9 PT appointment`.
-        return not parts.said() or len(more.zone) > 2
     if more.said().keys() == {"part_of_day"} and parts.clocks:
         return text[:start].endswith(("day ", "tomorrow "))
     if more.fault and parts.clocks:

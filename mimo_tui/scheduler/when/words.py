@@ -1,5 +1,6 @@
 """Recurring schedules in short plain words."""
 
+import re
 from collections.abc import Iterable
 from datetime import time
 
@@ -68,12 +69,22 @@ def _plain_days(alternatives: tuple[str, ...]) -> Parts | None:
 def _described(expression: str) -> str:
     from cron_descriptor import ExpressionDescriptor, FormatError, Options  # type: ignore[import-untyped]
 
-    second, *others = ("*" if field == "*/1" else field for field in six_fields(expression))
+    fields = ["*" if field == "*/1" else field for field in six_fields(expression)]
+    short = re.sub("([a-z]{3})[a-z]+", r"\1", " ".join(fields[fields[0] == "0" :])).upper()
     options = Options()
     options.locale_code, options.use_24hour_time_format = "en_US", True
     try:
-        words = ExpressionDescriptor(" ".join(others if second == "0" else [second, *others]).upper(), options)
-        text: str = words.get_description()
+        text: str = ExpressionDescriptor(short, options).get_description()
     except FormatError:
-        return f"cron {expression}"
-    return text[0].lower() + text[1:]
+        text = f"cron {expression}"
+    if "*" not in (fields[3], fields[5]) and " or " not in text:  # It takes `*/2` for "and", as Vixie cron does.
+        text += " (day of month or weekday)"
+    return text[0].lower() + text[1:] + _restarts(fields)
+
+
+def _restarts(fields: list[str]) -> str:
+    """`*/45` is not every 45 minutes."""
+    for field, size, unit in zip(fields, (60, 60, 24), ("minute", "hour", "day"), strict=False):
+        if re.fullmatch(r"\*/\d+", field) and size % int(field[2:]):
+            return f" (counted anew each {unit})"
+    return ""
