@@ -19,7 +19,8 @@ _LONGEST_AT_END = 200
 QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "「": "」", "＂": "＂"}
 _FULL_STOPS = ".!。！ \t\r\n"
 
-_NAME = rf"{WEEKDAY}|(?:mon|tue|wed|thu|fri|sat|sun)l|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{{0,6}}(?![a-z])"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?![a-z])"
+_NAME = f"{WEEKDAY}|(?:mon|tue|wed|thu|fri|sat|sun)l|{_MONTH}"
 _FIELD = re.compile(rf"(?:[\d*?/,#()-]|{_NAME}|[lwrh])+")
 _SIXTH_FIELD = re.compile(rf"(?=[^,#/-])(?!l$)(?:[0-7](?!\d)|[*?,#/l-]|{WEEKDAY})+")
 _OPENING = re.compile(r"\s*(?:(?:please\s+)?(?:remind\s+)?me\s+(?:to\s+)?|请?(?:提醒|叫)我[\s,，]*)?", re.IGNORECASE)
