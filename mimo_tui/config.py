@@ -190,7 +190,7 @@ class _File:
             line = found[1] if found else self._source.rstrip().count("\n") + 1
             raise BadInput(
                 f"{self._path}, line {line}: not valid TOML ({one_line(cause)}). "
-                'A setting reads name = "text", with straight quotes.'
+                'A setting reads name = "text", with straight quotes and plain spaces.'
             ) from None
 
     def read(self, table: Mapping[str, Any], readers: Mapping[str, Reader], within: Key = ()) -> dict[str, Any]:

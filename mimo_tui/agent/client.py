@@ -27,7 +27,6 @@ MOST_OUTPUT = 1_000_000
 """Characters in one reply."""
 
 _READ_EVERY_S = 0.025
-_STEADY_AFTER_S = 0.15
 _BACKLOG = 16_384
 _LINGER_S = 0.05
 _USAGE_WAIT_S = 3
@@ -129,15 +128,18 @@ class Request:
 
 
 def _paced(reads: Iterator[bytes], reply: Reply, cancel: Cancel) -> Iterator[bytes]:
-    """Once text is trickling in steadily, let it gather between reads: waking for every token costs far more."""
+    """Let tokens gather between reads, since waking for each costs far more than parsing it.
+
+    The pause is at most a tenth of the time since the first text, so neither that nor a quick reply is held up.
+    """
     first_text = None
     for data in reads:
         arrived = time.monotonic()
         yield data
         if first_text is None:
             first_text = arrived if reply.text.size or reply.reasoning.size or reply.calls_size else None
-        elif arrived - first_text > _STEADY_AFTER_S and len(data) < _BACKLOG and not (reply.finish or reply.is_over):
-            cancel.wait(arrived + _READ_EVERY_S - time.monotonic())
+        elif len(data) < _BACKLOG and not (reply.finish or reply.is_over):
+            cancel.wait(arrived + min(_READ_EVERY_S, (arrived - first_text) / 10) - time.monotonic())
         if cancel.is_set:
             return
 

@@ -1,6 +1,5 @@
 """A conversation as the model sees it, in a form that belongs to no provider."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -27,26 +26,17 @@ class Message:
     run: int | None = None
     """The scheduled run that added it. The agent only carries this along."""
 
-    def to_json(self) -> str:
-        """All of the message, as text that any UTF-8 store takes."""
+    def to_json(self) -> dict[str, Any]:
+        """All of the message, as a value for `json.dumps`. What is empty is left out."""
         calls = [[call.id, call.name, call.arguments, dict(call.extra)] for call in self.calls]
         optional = {"calls": calls, "call_id": self.call_id, "reasoning": self.reasoning, "extra": dict(self.extra)}
-        fields: dict[str, object] = {"role": self.role, "content": self.content, "run": self.run}
-        fields |= {name: value for name, value in optional.items() if value}
-        return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
+        filled = {name: value for name, value in optional.items() if value}
+        return {"role": self.role, "content": self.content, "run": self.run, **filled}
 
     @classmethod
-    def from_json(cls, text: str) -> "Message":
-        fields = json.loads(text)
-        return cls(calls=tuple(ToolCall(*call) for call in fields.pop("calls", ())), **fields)
-
-
-def to_json(message: Message) -> str:
-    return message.to_json()
-
-
-def from_json(text: str) -> Message:
-    return Message.from_json(text)
+    def from_json(cls, record: Mapping[str, Any]) -> "Message":
+        fields: dict[str, Any] = {**record, "calls": tuple(ToolCall(*call) for call in record.get("calls", ()))}
+        return cls(**fields)
 
 
 class History(Protocol):

@@ -143,6 +143,20 @@ def test_a_proxy_is_used_except_for_loopback(server, monkeypatch):
         assert Chat(model_at(server)).ask().text == "ok"
 
 
+def test_a_socks_proxy_is_used(server, monkeypatch):
+    def relay():
+        connection, address = proxy.accept()
+        for answer in (b"\5\0", b"\5\0\0\1" + bytes(6)):  # no password needed; connected
+            connection.recv(1024)
+            connection.sendall(answer)
+        server.process_request(connection, address)
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        threading.Thread(target=relay, daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.getsockname()[1]}")
+        assert Chat(model_at(server, base_url="http://model.invalid/v1")).ask().text == "ok"
+
+
 def test_a_malformed_proxy_is_named_without_its_password(server, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "ftp://me:hunter2@proxy.invalid")
     reason = Chat(model_at(server, base_url="http://model.invalid/v1")).ask().reason

@@ -1,5 +1,6 @@
 """A turn with everything around it, for tests of the agent."""
 
+import json
 import threading
 from concurrent.futures import Future
 from dataclasses import replace
@@ -19,7 +20,7 @@ class SavedHistory:
         self.replace(messages)
 
     def append(self, message):
-        self.messages.append(Message.from_json(message.to_json()))
+        self.messages.append(Message.from_json(json.loads(json.dumps(message.to_json()))))
 
     def replace(self, messages):
         self.messages = []
