@@ -17,6 +17,7 @@ __all__ = [
     "ProviderSettings",
     "Settings",
     "add_allow_rules",
+    "current_folder",
     "find_paths",
     "load_settings",
     "parse_tokens",
@@ -112,6 +113,13 @@ def find_paths() -> Paths:
     import platformdirs
 
     return Paths(platformdirs.user_config_path("mimo-tui"), platformdirs.user_data_path("mimo-tui"))
+
+
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError as error:
+        raise BadInput(f"Cannot use the current folder: {error.strerror}.") from None
 
 
 def load_settings(paths: Paths) -> Settings:

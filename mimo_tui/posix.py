@@ -64,6 +64,13 @@ def on_stop_signals(stop: Callable[[], object], *, interrupt: bool = False) -> N
             signal.signal(number, lambda *_: stop())
 
 
+def is_readable(descriptor: int, seconds: float) -> bool:
+    """Whether a pipe or file has something to read, or has ended, within that time."""
+    import select
+
+    return bool(select.select([descriptor], [], [], seconds)[0])
+
+
 def user_id() -> int:
     return os.getuid()
 

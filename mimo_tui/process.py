@@ -59,11 +59,13 @@ def run_command(
     cancel: Cancel,
     limit: int = 30_000,
     stdin: bytes = b"",
+    strict: bool = False,
 ) -> Finished:
     """Run a shell line or an argument list, keeping the start and end of its output within `limit` bytes.
 
     A timeout or cancel ends the whole process group. So does a background job that still holds the output once
-    the command is over; one that writes elsewhere is left running. Raises `Problem` if the command cannot start.
+    the command is over; one that writes elsewhere is left running. With `strict`, output past the limit ends it too.
+    Raises `Problem` if the command cannot start.
     """
     output = _Output(limit)
     if cancel.is_set:
@@ -71,17 +73,17 @@ def run_command(
     started = time.monotonic()
     with _start(command, folder, piped=bool(stdin)) as process, _Pump(process, output, stdin) as pump:
         with cancel.waking(pump.wake):
-            pump.run(timeout, until=lambda: pump.exited or cancel.is_set)
+            pump.run(timeout, until=lambda: pump.exited or cancel.is_set or (strict and output.size > limit))
         stopped = not pump.exited
         cancelled = stopped and cancel.is_set
-        seconds = timeout if stopped and not cancelled else time.monotonic() - started
+        timed_out = stopped and not cancelled and not (strict and output.size > limit)
+        seconds = timeout if timed_out else time.monotonic() - started
         if stopped:
             posix.end_group(process.pid, force=False)
         pump.run(_GRACE, until=lambda: pump.exited and pump.drained)
         if stopped:
             posix.end_group(process.pid, force=True)
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
-    timed_out = stopped and not cancelled
     return Finished(code, output.text(), seconds, timed_out, cancelled, output.size > limit, output.hash.hexdigest())
 
 

@@ -66,3 +66,8 @@ def read_text(path: Path, limit: int = 1_000_000) -> str:
     if len(text) > limit:
         raise BadInput(f"{path} is over the limit of {limit:,} characters.")
     return text
+
+
+def is_command(line: str) -> bool:
+    """Whether a line starts with a /command, as against a path such as /var/log."""
+    return bool(re.match(r"/[\w:.-]*(\s|$)", line))

@@ -1,7 +1,11 @@
 import os
 import time
+from pathlib import Path
 
 import pytest
+
+from tests.support.model_server import ModelServer
+from tests.support.rig import HandClock, Rig
 
 
 @pytest.fixture(autouse=True)
@@ -18,3 +22,58 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()
     return home
+
+
+@pytest.fixture
+def clock():
+    return HandClock()
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The current folder."""
+    folder = tmp_path / "my project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A strict scripted server, set as the endpoint."""
+    with ModelServer() as server:
+        monkeypatch.setenv("MIMO_TUI_BASE_URL", server.url)
+        monkeypatch.setenv("MIMO_TUI_MODEL", "scripted")
+        yield server
+    assert not server.rejected
+
+
+@pytest.fixture
+def configure():
+    """Write config.toml."""
+
+    def write(text):
+        path = Path(os.environ["MIMO_TUI_HOME"], "config.toml")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+    return write
+
+
+@pytest.fixture
+def launch(clock, project):
+    """Opens windows on the test's store."""
+    rigs = []
+
+    def open_one(**options):
+        rigs.append(Rig(clock, **options))
+        return rigs[-1]
+
+    yield open_one
+    for rig in rigs:
+        rig.close()
+
+
+@pytest.fixture
+def rig(model, launch):
+    return launch()

@@ -45,6 +45,16 @@ class StatusChanged:
 
 
 @dataclass(frozen=True, slots=True)
+class TurnEnded:
+    """Something that the user typed has been dealt with."""
+
+    conversation: str
+    reply: str
+    failure: str
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
 class TasksChanged:
     """Some task or run changed, in this process or another."""
 
@@ -89,6 +99,7 @@ Event = (
     | EntriesRemoved
     | ConversationShown
     | StatusChanged
+    | TurnEnded
     | TasksChanged
     | QuestionChanged
     | Alerted

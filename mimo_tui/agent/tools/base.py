@@ -49,6 +49,8 @@ class Result:
     ok: bool = True
     diff: str = ""
     """A unified diff. Set exactly when a file was changed."""
+    unfolded: bool = False
+    """Whether the transcript shows `text` without being asked."""
 
 
 @dataclass(frozen=True)

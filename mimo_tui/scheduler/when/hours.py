@@ -36,6 +36,11 @@ class ActiveHours:
     def __str__(self) -> str:
         return f"{self.start:%H:%M}-{self.end:%H:%M}"
 
+    @property
+    def share(self) -> float:
+        """The part of a day that it covers."""
+        return ((self.end.hour - self.start.hour) * 60 + self.end.minute - self.start.minute) % 1440 / 1440
+
     def holds(self, t: datetime, zone_name: str) -> bool:
         clock = t.astimezone(zone(zone_name)).time()
         return self.start <= clock < self.end if self.start < self.end else not self.end <= clock < self.start

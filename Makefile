@@ -1,0 +1,28 @@
+PYTHON ?= python3
+
+.PHONY: run test check dev
+
+run: .venv/ready
+	@.venv/bin/mimo-tui $(ARGS)
+
+test: check
+	.venv-test/bin/pytest -q -n auto $(ARGS)
+
+check: .venv-test/ready
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports
+
+dev: .venv-dev/ready
+	.venv-dev/bin/textual run --dev -c .venv-dev/bin/mimo-tui $(ARGS)
+
+.venv-test/ready: EXTRA = [test]
+.venv-dev/ready: EXTRA = [dev]
+.venv/ready .venv-test/ready .venv-dev/ready: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mimo-tui needs Python 3.11 or newer: make PYTHON=python3.12")'
+	@echo "Setting up $(@D) ..."
+	@$(PYTHON) -m venv $(@D)
+	@$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.$(EXTRA)'
+	@$(@D)/bin/python -m compileall -q mimo_tui
+	@touch $@

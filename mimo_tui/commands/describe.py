@@ -1,0 +1,158 @@
+"""Tasks and runs as lines for people and the model, and as JSON for scripts."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from mimo_tui.commands.call import Caller
+from mimo_tui.host.core import Core
+from mimo_tui.host.standing import ending_words, facts, kind_of, schedule_words, standing, to_the_second
+from mimo_tui.scheduler import policy
+from mimo_tui.scheduler.records import Run, Task
+from mimo_tui.scheduler.when.durations import rough_duration
+from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.scheduler.when.zones import show_time, stamp, zone
+from mimo_tui.text import brief_number, clip, one_line
+
+_FAR = timedelta(days=30)
+_TOKENS_PER_RUN = 1800
+"""The system prompt, the tools and a short reply."""
+
+
+def _stamp(instant: datetime | None) -> str | None:
+    return stamp(instant) if instant else None
+
+
+def task_json(task: Task) -> dict[str, Any]:
+    return {
+        "id": task.id,
+        "name": task.name,
+        "prompt": task.prompt,
+        "schedule": task.schedule.text,
+        "timezone": task.schedule.zone or "UTC",
+        "state": task.state,
+        "next_run": _stamp(task.next_run) if task.state == "active" else None,
+        "durable": task.durable,
+        "kind": "loop" if task.paced else "cron",
+        "action": task.action,
+        "words": task.schedule.words,
+        "reason": task.reason,
+        "question": task.question and f"{task.question.tool}: {task.question.subject}",
+        "folder": task.folder,
+        "model": task.model,
+        "conversation": task.conversation,
+        "expires_at": _stamp(task.expires_at),
+        "allow": list(task.allow),
+        "runs": task.runs,
+        "polls": task.polls,
+    }
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    return {
+        "task_id": run.task_id,
+        "due_at": stamp(run.due_at),
+        "started_at": _stamp(run.started_at),
+        "finished_at": _stamp(run.finished_at),
+        "status": run.status,
+        "reason": policy.reason_in_full(run),
+        "output": run.output,
+        "tokens": run.tokens,
+        "times": run.times,
+        "manual": bool(run.manual),
+        "conversation": run.conversation,
+    }
+
+
+def named(task: Task) -> str:
+    return f"{task.id} “{one_line(task.name, 60)}”"
+
+
+def task_line(core: Core, task: Task) -> str:
+    state, now = standing(core, task), core.now()
+    parts = [task.id, one_line(task.name, 40), f"{kind_of(task)}, {schedule_words(task, core.zone)}"]
+    if state.counts_down and task.next_run:
+        wait = f"in {rough_duration(task.next_run - now)}" if task.next_run > now else "due"
+        parts.append(f"next {show_time(task.next_run, now, core.zone)} ({wait})")
+    return "  ".join(filter(None, [*parts, ": ".join(filter(None, [state.status, one_line(state.note, 160)]))]))
+
+
+def task_page(core: Core, task: Task) -> str:
+    lines = [task_line(core, task), *(f"  {label:<10}{value}" for label, value in facts(core, task))]
+    if task.question:
+        lines += [f"  Asks      {task.question.tool}: {task.question.subject}", task.question.diff]
+    return "\n".join(filter(None, [*lines, task.prompt]))
+
+
+def run_lines(core: Core, run: Run, output: int) -> str:
+    """`output` is how many characters of the run's output to give."""
+    tokens = f"{brief_number(run.tokens)} tokens" if run.tokens else ""
+    due = show_time(run.due_at, core.now(), core.zone, seconds=True)
+    head = "  ".join(filter(None, [due, run.task_id, run.status, tokens, one_line(policy.reason_in_full(run), 300)]))
+    return "\n".join([head, *(f"    {line}" for line in clip(run.output, output).splitlines())])
+
+
+def time_lines(times: Sequence[datetime], local: str) -> list[str]:
+    def line(instant: datetime) -> str:
+        differs = instant.astimezone(zone(local)).utcoffset() != UTC.utcoffset(None)
+        return to_the_second(instant, local) + (f"  ({stamp(instant)})" if differs else "")
+
+    return [line(instant) for instant in times]
+
+
+def zone_hint(schedule: Schedule, local: str) -> list[str]:
+    if schedule.fixes_clock and not schedule.zone and local != "UTC":
+        return [f"The expression is read in UTC. For that hour in {local}, add --tz local."]
+    return []
+
+
+def preview(caller: Caller, task: Task, notes: Sequence[str]) -> list[str]:
+    """When it will fire and end, what it will cost, and whatever may surprise."""
+    core, now = caller.core, caller.core.now()
+    times = time_lines(policy.upcoming(task, 3) if task.state == "active" else [], core.zone)
+    lines = [f"{'Next:' if index == 0 else '':<6}{time}" for index, time in enumerate(times)]
+    tie = "" if task.durable else "; fires only while this conversation is open"
+    lines += [f"Ends: {ending_words(task, core.zone)}{tie}", *_forecast(caller, task), *notes]
+    if task.after:
+        lines.append(f"It starts only once task {task.after} has succeeded.")
+    if task.schedule.kind == "once" and task.next_run and task.next_run - now > _FAR:
+        lines.append(f"Warning: that is {(task.next_run - now).days} days away.")
+    return lines + zone_hint(task.schedule, core.zone)
+
+
+def confirmation(caller: Caller, done: str, task: Task, notes: Sequence[str] = ()) -> str:
+    core = caller.core
+    state = "" if task.state == "active" else f" It is {task.state}."
+    lines = [f"{done} {named(task)}: {kind_of(task)}, {schedule_words(task, core.zone)}.{state}"]
+    lines += preview(caller, task, notes)
+    if core.why_not_firing:
+        lines.append(core.why_not_firing)
+    elif not caller.in_window and not core.presence.anyone_fires():
+        lines.append(
+            "No host is running to fire it. Open mimo-tui, or run `mimo-tui serve` or `mimo-tui service install`."
+        )
+    return "\n".join(lines)
+
+
+def _forecast(caller: Caller, task: Task) -> list[str]:
+    if task.action != "prompt":
+        return []
+    core, model = caller.core, caller.core.model_of(task)
+    if model is None:
+        return ["No model is connected here. Its runs wait until a window or `serve` has one."]
+    size = _TOKENS_PER_RUN + len(task.text) // 4 + core.archive.context_size(task.conversation)
+    runs = task.schedule.per_day(core.now()) * (task.active_hours.share if task.active_hours else 1)
+    runs = min(runs, task.max_runs or runs)
+    budget = min(core.holds.budget_of(task), core.settings.daily_tokens)
+    is_rate = runs and not (task.on_change or task.only_if)
+    tokens = min(size * runs, budget) if is_rate else size
+    price = model.cost(tokens)
+    amount = f"{brief_number(tokens)} tokens" + ("" if price is None else f" (${price:.{2 if price >= 0.01 else 4}f})")
+    if is_rate:
+        cost = (
+            f"about {runs:.0f} runs and {amount} a day" if runs >= 1.5 else f"about {runs:.2g} run and {amount} a day"
+        )
+        cost += ", where its budget stops it" if size * runs > budget else ""
+    else:
+        cost = f"about {amount} a run" + ("; polls are free" if task.is_gated else "")
+    return [f"Cost: {cost}", *filter(None, [model.provider.caution])]

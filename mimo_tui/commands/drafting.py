@@ -1,0 +1,264 @@
+"""Building or changing a task from a verb's arguments. Nothing here is saved."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from mimo_tui import config_values
+from mimo_tui.commands.call import Args, Caller
+from mimo_tui.commands.options import OPTIONS
+from mimo_tui.errors import BadInput, suggest
+from mimo_tui.scheduler import policy
+from mimo_tui.scheduler.records import Task
+from mimo_tui.scheduler.when.durations import format_duration, parse_duration
+from mimo_tui.scheduler.when.grammar import as_one_shot, parse_when
+from mimo_tui.scheduler.when.hours import ActiveHours
+from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.scheduler.when.zones import find_zone
+from mimo_tui.text import is_command, one_line
+
+LONGEST_TEXT = 100_000
+_LONGEST_CHAIN = 100
+_TIMING = ("schedule", "active_hours", "zone", "jitter")
+
+
+def zone_of(caller: Caller, args: Args) -> str | None:
+    return find_zone(args["timezone"], caller.core.zone) if "timezone" in args else None
+
+
+def read_when(caller: Caller, args: Args, now: datetime, zone: str | None = None) -> Schedule:
+    """`zone` is the task's own, which stays unless another is given."""
+    schedule = args["when"]
+    if not isinstance(schedule, Schedule):
+        schedule = parse_when(schedule, now, caller.core.zone, zone_of(caller, args) or zone)
+    if caller.is_model and schedule.fixes_clock and not schedule.zone:
+        raise BadInput(
+            f"'{schedule.text}' fixes an hour or a day, so it needs `timezone`. "
+            f"The user's zone is {caller.core.zone}. Nothing was stored."
+        )
+    return schedule
+
+
+def whole_number(key: str, value: str, most: int) -> int:
+    return config_values.named(OPTIONS[key].flag, config_values.whole(1, most), value)
+
+
+def new_task(caller: Caller, args: Args, schedule: Schedule, *, paced: bool = False) -> tuple[Task, list[str]]:
+    """The task, and notes on what was not taken as given."""
+    core, now = caller.core, caller.core.now()
+    blank = Task(
+        *(core.tasks.new_id(), "", "reminder", "", schedule, str(caller.folder), now),
+        zone=zone_of(caller, args) or schedule.zone or core.zone,
+        origin=caller.conversation,
+        by_model=caller.is_model,
+        into="named" if caller.conversation else "own" if paced else "new",
+        conversation=caller.conversation,
+        durable=not (caller.in_window and (paced or (schedule.kind == "interval" and not args.get("one_shot")))),
+        paced=paced,
+        jitter=core.settings.jitter,
+    )
+    task, notes = _applied(caller, blank, {"prompt": "", "remind": False, **args}, now)
+    task = _armed(task, now)
+    if args.get("now") or (task.on_change and task.schedule.kind != "once"):
+        task = policy.armed(task, now, now, exact=True) if _is_in_hours(task, now) else task
+    return task, notes
+
+
+def changed_task(caller: Caller, task: Task, args: Args) -> tuple[Task, list[str]]:
+    now, timed = caller.core.now(), task
+    if "when" in args:
+        timed = replace(task, schedule=read_when(caller, args, now, task.schedule.zone))
+        timed = replace(timed, paced=task.paced and timed.schedule.kind == "once")
+    elif "timezone" in args and task.schedule.kind == "cron":
+        timed = replace(task, schedule=read_when(caller, {**args, "when": task.schedule.text}, now))
+    elif "timezone" in args and task.schedule.kind == "once" and not task.active_hours:
+        raise BadInput("A one-shot is an instant. To move it, give --when as well as --tz.")
+    timed = replace(timed, zone=zone_of(caller, args) or task.zone)
+    changed, notes = _applied(caller, timed, args, now, before=task)
+    if any(getattr(changed, name) != getattr(task, name) for name in _TIMING) and (task.slot or "when" in args):
+        changed = _armed(changed, now)
+    return changed, notes
+
+
+def _applied(
+    caller: Caller, task: Task, args: Args, now: datetime, before: Task | None = None
+) -> tuple[Task, list[str]]:
+    fields: Args = {field: _read(key, read, args[key]) for key, (field, read) in _PLAIN.items() if key in args}
+    task = replace(task, **fields)
+    for step in (_with_text, _with_place, _with_target, _with_chain):
+        task = step(caller, task, args)
+    if args.get("one_shot"):
+        task = replace(task, max_runs=1) if task.is_gated else replace(task, schedule=as_one_shot(task.schedule, now))
+    task, notes = within_floor(task)
+    if task.on_change and task.schedule.kind == "once":
+        raise BadInput("--on-change compares one poll with the next, so it needs a WHEN that repeats: 'every 30s'.")
+    return _with_life(caller, task, args, now, before), notes
+
+
+def _rules(rules: list[str]) -> tuple[str, ...]:
+    from mimo_tui.agent.permissions import check_rule
+
+    return tuple(dict.fromkeys(check_rule(rule) for rule in rules if not _clears(rule)))
+
+
+def _busy(value: str) -> str:
+    if (choice := value.strip().lower()) not in ("wait", "steer", "skip"):
+        raise BadInput(f"it takes wait, steer or skip.{suggest(choice, ('wait', 'steer', 'skip'))}")
+    return choice
+
+
+def _gate(command: str) -> str:
+    return "" if _clears(command) else checked_text(command.strip().removeprefix("!"))
+
+
+def _clears(value: object) -> bool:
+    return isinstance(value, str) and value.strip().lower() in ("", "none")
+
+
+def _optional(read: Callable[[str], object]) -> Callable[[str], object]:
+    return lambda value: None if _clears(value) else read(value)
+
+
+_PLAIN: dict[str, tuple[str, Callable[[Any], object]]] = {
+    "durable": ("durable", bool),
+    "jitter": ("jitter", bool),
+    "busy": ("busy", _busy),
+    "max_late": ("max_late", _optional(parse_duration)),
+    "timeout": ("timeout", _optional(parse_duration)),
+    "active_hours": ("active_hours", _optional(ActiveHours.parse)),
+    "max_runs": ("max_runs", _optional(lambda value: whole_number("max_runs", value, 1_000_000))),
+    "budget": ("budget", _optional(config_values.parse_tokens)),
+    "allow": ("allow", _rules),
+    "on_change": ("on_change", _gate),
+    "if": ("only_if", _gate),
+    "until": ("until", _gate),
+}
+
+
+def _read(key: str, read: Callable[[Any], object], value: object) -> object:
+    try:
+        return read(value)
+    except BadInput as error:
+        flag = OPTIONS[key].flag
+        raise BadInput(str(error) if flag in str(error) else f"{flag}: {error}") from None
+
+
+def checked_text(text: str) -> str:
+    if len(text) > LONGEST_TEXT or len(text.encode(errors="replace")) > LONGEST_TEXT:
+        raise BadInput(f"The text is over the limit of {LONGEST_TEXT // 1000} kB. Put it in a file, and name the file.")
+    if "\0" in text:
+        raise BadInput("The text holds a NUL character.")
+    return text
+
+
+def default_name(task: Task) -> str:
+    return one_line(task.on_change if task.action == "difference" else task.text, 40)
+
+
+def _with_text(caller: Caller, task: Task, args: Args) -> Task:
+    has_own_name = task.name != default_name(task)
+    text = checked_text(args.get("prompt", task.prompt)).strip()
+    if text and args.get("remind", task.action == "reminder"):
+        task = replace(task, action="reminder", text=text)
+    elif text[:1] in ("!", "！") and text[1:].strip() and ("prompt" in args or task.action != "prompt"):
+        task = replace(task, action="command", text=text[1:].strip())
+    elif text.lstrip("!！"):
+        task = replace(task, action="prompt", text=text)
+    elif task.on_change:
+        task = replace(task, action="difference", text="")
+    else:
+        raise BadInput("Say what to do, as in: schedule 'every 10m' 'check the deploy'.")
+    name = one_line(args["name"], 80) if "name" in args else task.name if has_own_name else ""
+    return replace(task, name=name or default_name(task))
+
+
+def _with_place(caller: Caller, task: Task, args: Args) -> Task:
+    if "dir" in args:
+        folder = os.path.realpath(caller.folder / os.path.expanduser(checked_text(args["dir"])))
+        if not os.path.isdir(folder):
+            raise BadInput(f"--dir: {one_line(folder)} is not a folder.")
+        task = replace(task, folder=folder)
+    if "model" in args:
+        task = replace(task, model=caller.core.catalog.find(args["model"]).ref)
+    elif task.action == "prompt" and task.model is None and (model := caller.model()):
+        task = replace(task, model=model.ref)
+    if task.action == "prompt" and is_command(task.text) and args.keys() & {"prompt", "dir"}:
+        from mimo_tui.agent.prompt_files import expand_command
+
+        expand_command(task.text, Path(task.folder), caller.core.paths.config)
+    return task
+
+
+def _with_target(caller: Caller, task: Task, args: Args) -> Task:
+    into = args.get("into", "").strip()
+    if into.lower() == "new":
+        task = replace(task, into="new", conversation=None)
+    elif into.lower() == "own" and task.into != "own":
+        task = replace(task, into="own", conversation=None)
+    elif into and into.lower() != "own":
+        task = replace(task, into="named", conversation=caller.core.archive.find(into).id)
+    if not task.durable and not task.tied_to:
+        raise BadInput("--no-durable ties a task to a conversation, and there is none here. Add --into ID.")
+    return task
+
+
+def _with_chain(caller: Caller, task: Task, args: Args) -> Task:
+    if "after" not in args:
+        return task
+    earlier = None if _clears(args["after"]) else caller.find(args["after"])
+    link = earlier
+    for _ in range(_LONGEST_CHAIN):
+        if link is None:
+            return replace(task, after=earlier.id if earlier else None)
+        if link.id == task.id:
+            raise BadInput("--after: these tasks would wait for each other for ever.")
+        link = caller.core.tasks.get(link.after) if link.after else None
+    raise BadInput(f"--after: a chain is at most {_LONGEST_CHAIN} tasks long.")
+
+
+def within_floor(task: Task) -> tuple[Task, list[str]]:
+    """An interval that is too short is lengthened, with a note; an expression is refused."""
+    schedule, calls_model = task.schedule, task.action == "prompt" and not (task.on_change or task.only_if)
+    floor, gap = policy.MODEL_GAP if calls_model else policy.PLAIN_GAP, schedule.shortest_gap()
+    if gap is None or gap >= floor:
+        return task, []
+    rule = f"shortest period is {format_duration(floor)}{' when every fire calls the model' * calls_model}"
+    if schedule.anchor is None:
+        raise BadInput(f"'{schedule.text}' fires {format_duration(gap)} apart, but the {rule}. Try 'every 1m'.")
+    note = f"{format_duration(gap)} became {format_duration(floor)}: the {rule}."
+    return replace(task, schedule=Schedule.every(floor, schedule.anchor, schedule.zone)), [note]
+
+
+def _with_life(caller: Caller, task: Task, args: Args, now: datetime, before: Task | None) -> Task:
+    lifetime: timedelta | None
+    begins_to_recur = policy.is_recurring_prompt(task) and not (before and policy.is_recurring_prompt(before))
+    if args.get("permanent") and "expires" in args:
+        raise BadInput("Give --permanent or --expires, not both.")
+    if args.get("permanent") or _clears(args.get("expires")):
+        lifetime = None
+    elif "expires" in args:
+        lifetime = parse_duration(args["expires"])
+    elif begins_to_recur and (caller.conversation or task.paced) and not task.expires_at:
+        lifetime = policy.FUSE
+    else:
+        return task
+    return replace(task, lifetime=lifetime, expires_at=now + lifetime if lifetime else None)
+
+
+def _is_in_hours(task: Task, instant: datetime) -> bool:
+    return task.active_hours is None or task.active_hours.holds(instant, task.zone)
+
+
+def _armed(task: Task, now: datetime) -> Task:
+    instant = task.schedule.anchor if task.schedule.kind == "once" else None
+    if instant and task.paced:
+        return policy.paced_to(task, instant, now)
+    # An instant may be only moments away, and so have passed since it was read.
+    slot = (instant if _is_in_hours(task, instant) else None) if instant else policy.following(task, now)
+    if slot is None:
+        hours = f" within its active hours, {task.active_hours} {task.zone}" if task.active_hours else ""
+        raise BadInput(f"'{task.schedule.text}' has no time{hours}.")
+    return policy.armed(task, slot, now)

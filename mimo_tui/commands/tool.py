@@ -1,0 +1,129 @@
+"""The model's `cron` tool: a flat schema over the verbs."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from mimo_tui.agent.tools import arguments
+from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.commands.call import Args, Caller
+from mimo_tui.commands.lines import split_words
+from mimo_tui.commands.options import OPTIONS, REPEATED
+from mimo_tui.commands.verbs import VERBS, asks_for_help, find_verb, help_text, perform, read_line
+from mimo_tui.errors import BadInput, suggest
+from mimo_tui.host.conversation import Job
+from mimo_tui.host.host import Host
+from mimo_tui.text import clip, one_line
+
+_DESCRIPTION = (
+    "Schedule and manage future turns, reminders and watches. Use it only for a future turn; ask if the time or the "
+    "job is unclear. To wait for something, prefer a watch (on_change, until) to a polling prompt: polls are free. "
+    "`loop` makes or re-arms a self-paced loop: 60-300 s while things change, else 300-1800 s. `runs` reads reports."
+)
+_SCHEMA = arguments.schema(
+    (),
+    action="string",
+    when="string: in 10m, tomorrow 9am, every 5m, weekdays at 9, or a cron expression",
+    timezone="string: IANA name; needed if an expression fixes an hour or a day",
+    prompt="string: what to do then; !cmd runs a command with no model",
+    id="string",
+    delay_seconds="integer: for loop and snooze",
+    reason="string",
+    name="string",
+    remind="boolean: show prompt verbatim, with no model",
+    one_shot="boolean",
+    durable="boolean: also fire while this chat is closed",
+    permanent="boolean: else a recurring prompt ends after 7 days",
+    on_change="string: shell command; fire only when its output changes",
+    **{"if": "string: shell command; fire only if it succeeds"},
+    until="string: shell command; end once it succeeds",
+    after="string: task id that must succeed first",
+    allow="array: rules such as shell(gh pr *), edit(src/**)",
+    max_runs="integer",
+    expires="string: such as 30d",
+    into="string: new or own conversation",
+    busy="string: wait, steer or skip",
+    max_late="string",
+    active_hours="string: 09:00-18:00",
+    budget="integer: tokens a day",
+    timeout="string",
+    dir="string",
+    model="string",
+    script="string: instead of all else, a line such as: list --all",
+)
+_SCHEMA["properties"]["action"]["enum"] = [name for name, verb in VERBS.items() if verb.for_model]
+_SCHEMA["properties"]["allow"]["items"] = {"type": "string"}
+del _SCHEMA["required"]
+_OTHER_NAMES = {"cron": "when", "schedule": "when", "tz": "timezone", "task_id": "id", "text": "prompt"}
+_PLAIN = ("action", "script", "id", "delay_seconds", "duration")
+_SPANS = ("timeout", "max_late")
+_LONGEST_ANSWER = 30_000
+
+
+def cron_tools(host: Host, job: Job) -> list[Tool]:
+    if not host.core.settings.cron_enabled:
+        return []
+
+    def run(given: Mapping[str, Any], workspace: Workspace) -> Result:
+        assert job.conversation
+        conversation, running = job.conversation.id, job.fires[-1][0].id if job.fires else None
+        in_window = conversation in host.conversations.attended
+        caller = Caller(host.core, job.folder, lambda: job.model, conversation, in_window, workspace.require, running)
+        text = _call(caller, _fields(given))
+        return Result(clip(text, _LONGEST_ANSWER), one_line(text.partition("\n")[0], 80), unfolded=_is_news(text))
+
+    return [Tool("cron", _DESCRIPTION, _SCHEMA, arguments.shown("action", "when", "cron", "id", "script"), run)]
+
+
+def _is_news(text: str) -> bool:
+    """A confirmation is the user's to read, whatever the model goes on to say."""
+    return text.startswith(("Scheduled", "Updated"))
+
+
+def _call(caller: Caller, fields: Args) -> str:
+    if script := fields.get("script"):
+        words = split_words(script)
+        words = words[1:] if words[0].text.lstrip("/") == "cron" else words
+        if (verb := asks_for_help(words)) is not None:
+            return help_text(verb)
+        name, args = read_line(caller, words)
+    else:
+        name, args = _named_call(fields)
+    answer = perform(caller, name, args)
+    return json.dumps(answer.data, ensure_ascii=False) if args.get("json") else answer.text
+
+
+def _named_call(fields: Args) -> tuple[str, Args]:
+    if "action" not in fields:
+        raise BadInput('Give `action`, as in {"action": "schedule", "when": "in 10m", "prompt": "check the build"}.')
+    verb = find_verb(fields["action"], for_model=True)
+    delay = fields.get("delay_seconds") and f"{fields['delay_seconds']}s"
+    if verb.name == "snooze" and (span := delay or fields.get("when", "").removeprefix("in ")):
+        fields.setdefault("duration", span)
+    elif verb.name in ("schedule", "update") and delay:
+        fields.setdefault("when", f"in {delay}")
+    keys = {*verb.positions, *verb.options, *(["id"] if "ids" in verb.positions else [])}
+    return verb.name, {key: value for key, value in fields.items() if key in keys}
+
+
+def _fields(given: Mapping[str, Any]) -> Args:
+    """The arguments in the form that a typed line gives, less the empty ones."""
+    fields: Args = {}
+    for name, raw in given.items():
+        key = name.lower().replace("-", "_")
+        key = _OTHER_NAMES.get(key, key)
+        if raw in (None, "", [], {}):
+            continue
+        if key not in OPTIONS and key not in _PLAIN:
+            raise BadInput(f"Unknown field `{one_line(name, 40)}`.{suggest(key, _SCHEMA['properties'])}")
+        value: object
+        if key in REPEATED:
+            value = [str(rule) for rule in (raw if isinstance(raw, list) else [raw])]
+        elif key in OPTIONS and not OPTIONS[key].value:
+            value = arguments.flag(given, name)
+        else:
+            value = arguments.text(given, name) if raw != 0 else None
+            value = f"{value}s" if key in _SPANS and value and value.isdecimal() else value
+        if value is not None:
+            fields[key] = value
+    return fields

@@ -1,0 +1,151 @@
+"""The table of cron verbs. The shell, /cron, the other slash commands, the sidebar and the model all end here."""
+
+import importlib
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mimo_tui.commands.call import Answer, Args, Caller
+from mimo_tui.commands.lines import Word, joined, take_options
+from mimo_tui.commands.options import OPTIONS, TASK_KEYS
+from mimo_tui.errors import BadInput, Problem, suggest
+from mimo_tui.host.core import NO_SCHEDULER
+from mimo_tui.text import one_line
+
+
+class Verb(NamedTuple):
+    name: str
+    usage: str
+    summary: str
+    function: str
+    """`module.name` in this package. It is loaded when used, so that `list` does not pay for the grammar."""
+    positions: tuple[str, ...] = ()
+    """The keys of its plain arguments. The last takes the rest of the line."""
+    options: tuple[str, ...] = ()
+    for_model: bool = True
+
+
+_ID = ("id",)
+_IDS = ("ids",)
+VERBS = {
+    verb.name: verb
+    for verb in (
+        Verb("schedule", "WHEN TEXT", "make a task", "making.schedule", ("when", "prompt"), TASK_KEYS),
+        Verb(
+            "loop",
+            "SECONDS PROMPT",
+            "make or re-arm a self-paced loop",
+            "making.loop",
+            ("delay_seconds", "prompt"),
+            ("reason", *TASK_KEYS),
+        ),
+        Verb("list", "", "show the live tasks", "reading.list_tasks", (), ("kind", "durable_only", "all")),
+        Verb("get", "ID", "show one task", "reading.get", _ID),
+        Verb(
+            "update",
+            "ID",
+            "change a task; the value none clears an option",
+            "making.update",
+            _ID,
+            ("when", "prompt", *TASK_KEYS[:-1]),
+        ),
+        Verb("rename", "ID PROMPT", "give a task a new text", "making.rename", ("id", "prompt")),
+        Verb("delete", "ID…", "cancel tasks (also: cancel)", "steering.delete", _IDS, ("all",)),
+        Verb("restore", "ID", "undo a cancel", "steering.restore", _ID),
+        Verb("pause", "ID…", "stop tasks from firing", "steering.pause", _IDS, ("all",)),
+        Verb("resume", "ID…", "let them fire again", "steering.resume", _IDS, ("all",)),
+        Verb("run", "ID", "run a task now", "steering.run", _ID),
+        Verb("snooze", "ID DURATION", "put off its next fire", "steering.snooze", ("id", "duration")),
+        Verb("renew", "ID", "give it its lifetime again", "steering.renew", _ID),
+        Verb(
+            "next",
+            "WHEN",
+            "show when a schedule would fire",
+            "making.next_times",
+            ("when",),
+            ("timezone", "from", "count"),
+        ),
+        Verb("runs", "[ID]", "show past runs, newest first", "reading.runs", _ID, ("limit",)),
+        Verb("approve", "ID", "say yes to a task's question", "steering.approve", _ID, ("always",), False),
+        Verb("deny", "ID", "say no to it", "steering.deny", _ID, (), False),
+        Verb(
+            "import",
+            "FILE",
+            "take tasks from MiMo Code's file or an export",
+            "transfer.import_tasks",
+            ("file",),
+            (),
+            False,
+        ),
+        Verb("export", "[FILE]", "write the live tasks as JSON", "transfer.export_tasks", ("file",), (), False),
+    )
+}
+_ALIASES = {
+    **dict.fromkeys(("cancel", "stop", "kill", "remove", "rm"), "delete"),
+    **dict.fromkeys(("create", "add"), "schedule"),
+    "ls": "list",
+    "show": "get",
+    "edit": "update",
+}
+
+
+def find_verb(name: str, *, for_model: bool = False) -> Verb:
+    wanted = name.strip().lower()
+    verb = VERBS.get(_ALIASES.get(wanted, wanted))
+    if verb and for_model and not verb.for_model:
+        raise BadInput(f"Only the user can {verb.name}.")
+    if verb is None:
+        known = [name for name, verb in VERBS.items() if verb.for_model or not for_model]
+        hint = suggest(wanted, [*known, "cancel"]) or f" The verbs are {', '.join(known)}."
+        raise BadInput(f"Unknown verb '{one_line(name, 40)}'.{hint}")
+    return verb
+
+
+def perform(caller: Caller, name: str, args: Args) -> Answer:
+    if not caller.core.settings.cron_enabled:
+        raise Problem(NO_SCHEDULER)
+    module, function = find_verb(name, for_model=caller.is_model).function.split(".")
+    run: Callable[[Caller, Args], Answer] = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    return run(caller, args)
+
+
+def read_line(caller: Caller, words: Sequence[Word]) -> tuple[str, Args]:
+    """The verb of a line such as `pause 3fa9`, and its arguments."""
+    verb = find_verb(words[0].text, for_model=caller.is_model)
+    args, rest = take_options(words[1:], (*verb.options, "json"))
+    if verb.name == "schedule":
+        from mimo_tui.commands.making import when_and_text
+
+        return verb.name, when_and_text(caller, rest, args)
+    if rest and not verb.positions:
+        raise BadInput(f"`{verb.name}` takes only options, not '{one_line(joined(rest), 40)}'.")
+    for index, key in enumerate(verb.positions[: len(rest)]):
+        is_last = index == len(verb.positions) - 1
+        args[key] = (
+            [word.text for word in rest] if key == "ids" else joined(rest[index:]) if is_last else rest[index].text
+        )
+    return verb.name, args
+
+
+def help_text(name: str = "") -> str:
+    if not name:
+        rows = [(f"{verb.name} {verb.usage}", verb.summary) for verb in VERBS.values()]
+        return "\n".join(
+            [*_table(rows), "", "VERB --help gives a verb's options. An ID may be a name, or an id's start."]
+        )
+    verb = find_verb(name)
+    options = [OPTIONS[key] for key in (*verb.options, "json")]
+    rows = [(f"  {option.flag} {option.value}", option.help) for option in options]
+    return "\n".join([f"{verb.name} {verb.usage}: {verb.summary}", *_table(rows)])
+
+
+def asks_for_help(words: Sequence[Word]) -> str | None:
+    """The verb whose help the line asks for, empty for the list of verbs; None if it asks for none."""
+    texts = [word.text for word in words if not word.quoted]
+    if not words or words[0].text in ("help", "--help", "-h"):
+        return words[1].text if len(words) > 1 else ""
+    return words[0].text if texts[1:2] == ["-h"] or "--help" in texts else None
+
+
+def _table(rows: list[tuple[str, str]]) -> list[str]:
+    width = max(len(left) for left, _ in rows) + 2
+    return [f"{left:<{width}}{right}" for left, right in rows]

@@ -1,0 +1,186 @@
+"""The SQLite file that all processes share: opening it safely, transactions, and its faults in plain words."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from mimo_tui import schema
+from mimo_tui.clock import to_ms
+from mimo_tui.errors import BadInput, Problem
+
+FILE_NAME = "mimo-tui.db"
+_BUSY_SECONDS = 10
+
+sqlite3.register_adapter(datetime, to_ms)
+
+
+class StoreError(Problem):
+    """The store could not be read or written. The transaction in hand was not saved."""
+
+
+class DamagedStore(StoreError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            f"The store {path} is damaged ({cause}). It was left as it is. "
+            "`mimo-tui doctor --restore` sets it aside and brings back the last backup."
+        )
+
+
+class Database:
+    """One connection, shared by a process's threads under a lock. Datetimes may be passed as parameters."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.on_change: Callable[[], None] = lambda: None
+        """Called after each commit in which `changed` was."""
+        self._lock = threading.RLock()
+        self._after: list[Callable[[], object]] = []
+        self._is_changed = False
+        self._must_sync = False
+        self._seen_version = 0
+        try:
+            self._open()
+        except OSError as error:
+            raise StoreError(f"Cannot open the store {path}: {error.strerror}.") from None
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        with self._lock:
+            return self._execute(sql, parameters)[1]
+
+    def row(self, sql: str, *parameters: object) -> Any:
+        return next(iter(self.rows(sql, *parameters)), None)
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        return next((row[0] for row in self.rows(sql, *parameters)), None)
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def change(self, sql: str, *parameters: object) -> int:
+        """Run one writing statement; gives the number of rows it changed."""
+        with self.write():
+            return self._execute(sql, parameters)[0].rowcount
+
+    def insert(self, sql: str, *parameters: object) -> int:
+        """Gives the new row's id, or 0 if the row was ignored."""
+        with self.write():
+            cursor = self._execute(sql, parameters)[0]
+            return cursor.lastrowid or 0 if cursor.rowcount else 0
+
+    @contextmanager
+    def write(self, *, sync: bool = False) -> Iterator[None]:
+        """A transaction; an inner one joins the outer.
+
+        Every commit survives the death of the process. With `sync` on the outermost, it also survives a power cut.
+        """
+        with self._lock:
+            if self._in_transaction():
+                yield
+                return
+            if sync != self._must_sync:
+                self.rows(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+                self._must_sync = sync
+            self._after, self._is_changed = [], False
+            self.rows("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.rows("COMMIT")
+            except BaseException:
+                with suppress(sqlite3.Error):
+                    self._connection.rollback()
+                raise
+            callbacks = [*self._after, self.on_change] if self._is_changed else self._after
+            for callback in callbacks:
+                callback()
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        """Inside `write`: call this once the transaction is saved, in order. It must not block."""
+        self._after.append(callback)
+
+    def changed(self) -> None:
+        """Inside `write`: the transaction changes what the scheduler or the sidebar must look at."""
+        self._is_changed = True
+
+    def changed_elsewhere(self) -> bool:
+        """Whether another process has written since the last call."""
+        before, self._seen_version = self._seen_version, self.value("PRAGMA data_version")
+        return bool(before != self._seen_version)
+
+    def _in_transaction(self) -> bool:
+        try:
+            return self._connection.in_transaction
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def _execute(self, sql: str, parameters: tuple[object, ...]) -> tuple[sqlite3.Cursor, list[Any]]:
+        try:
+            cursor = self._connection.execute(sql, parameters)
+            return cursor, cursor.fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+        except UnicodeEncodeError:
+            raise BadInput("That text or folder name is not valid UTF-8, so it was not saved.") from None
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return DamagedStore(self.path, error)
+        return StoreError(f"Not saved: the store {self.path} failed ({error}).")
+
+    def _open(self) -> None:
+        if not self.path.exists():
+            _create(self.path)
+        # SQLite would take an emptied file for a new one, and delete its log.
+        if self.path.stat().st_size < 512:
+            raise DamagedStore(self.path, "the file is cut short")
+        self._connection = _connect(self.path)
+        version = self.value("PRAGMA user_version")
+        if version == 0:
+            raise DamagedStore(self.path, "it is not a mimo-tui store")
+        if version > schema.VERSION:
+            raise StoreError(
+                f"The store {self.path} was written by a newer mimo-tui (format {version}; this one reads up to "
+                f"{schema.VERSION}). It was left as it is. Upgrade mimo-tui."
+            )
+        if version < schema.VERSION:
+            _upgrade(self._connection)
+        self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+        self._connection.create_function("fold", 1, str.casefold, deterministic=True)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _create(path: Path) -> None:
+    """Build the store aside and link it into place, so that no process ever sees half of one."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.new")
+    draft.touch(0o600)
+    try:
+        with closing(_connect(draft)) as connection:
+            _upgrade(connection)
+            connection.execute("PRAGMA journal_mode = WAL")
+        with suppress(FileExistsError):
+            os.link(draft, path)
+    finally:
+        draft.unlink()
+
+
+def _upgrade(connection: sqlite3.Connection) -> None:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for step in schema.STEPS[connection.execute("PRAGMA user_version").fetchone()[0] :]:
+            for statement in step.split(";"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {schema.VERSION}")

@@ -1,0 +1,210 @@
+"""The rules of when a task fires and what a run's ending does to it. Pure: the time is an argument."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from mimo_tui.clock import MILLISECOND
+from mimo_tui.scheduler.records import MOST_TIMES, Ending, Run, Task
+from mimo_tui.scheduler.when.durations import format_duration, rough_duration
+from mimo_tui.scheduler.when.jitter import jittered
+from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.text import count
+
+FUSE = timedelta(days=7)
+WARNING = timedelta(days=1)
+MODEL_GAP = timedelta(minutes=1)
+PLAIN_GAP = timedelta(seconds=5)
+MOST_FAULTS = 5
+_STALE = timedelta(days=1)
+NOTICEABLY_LATE = timedelta(seconds=30)
+_JUST_FIRED = timedelta(hours=1)
+_WINDOWS_TRIED = 400
+
+
+class Due(NamedTuple):
+    first: datetime
+    last: datetime
+    times: int
+
+
+class Keepalive(NamedTuple):
+    """How often, and after how long, a self-paced loop that did not re-arm is re-armed for it."""
+
+    budget: int
+    delay: timedelta
+
+
+def following(task: Task, instant: datetime) -> datetime | None:
+    """The task's first due time after `instant`. Times outside its active hours are not due times."""
+    for _ in range(_WINDOWS_TRIED):
+        slot = task.schedule.after(instant)
+        if slot is None or task.active_hours is None or task.active_hours.holds(slot, task.zone):
+            return slot
+        instant = task.active_hours.next_open(slot, task.zone) - MILLISECOND
+    return None
+
+
+def fire_time(task: Task, slot: datetime) -> datetime:
+    return jittered(task.schedule, slot, task.id, task.created_at) if task.jitter and not task.paced else slot
+
+
+def armed(task: Task, slot: datetime | None, now: datetime, *, exact: bool = False) -> Task:
+    next_run = slot if exact or slot is None else fire_time(task, slot)
+    return replace(task, slot=slot, next_run=next_run, armed_at=now)
+
+
+def paced_to(task: Task, instant: datetime, now: datetime) -> Task:
+    """A self-paced loop set for `instant`, or for when its active hours next begin."""
+    if task.active_hours and not task.active_hours.holds(instant, task.zone):
+        instant = task.active_hours.next_open(instant, task.zone)
+    return armed(replace(task, schedule=Schedule.once(instant)), instant, now)
+
+
+def is_recurring_prompt(task: Task) -> bool:
+    return task.action == "prompt" and (task.paced or task.schedule.kind != "once")
+
+
+def is_last(task: Task, slot: datetime) -> bool:
+    """The first due time at or after its expiry is a task's last."""
+    return task.expires_at is not None and slot >= task.expires_at
+
+
+def due_times(task: Task, first: datetime, now: datetime) -> Due:
+    """The due times from `first`, which counts even if it fires early, up to `now`."""
+    last, times = first, 1
+    while (slot := following(task, last)) and slot <= now:
+        if task.active_hours is None or times >= MOST_TIMES:
+            last, more = task.schedule.due(slot, now)
+            return Due(first, last, min(times + more, MOST_TIMES))
+        last, times = slot, times + 1
+    return Due(first, last, times)
+
+
+def served(task: Task, due: Due, now: datetime) -> Task:
+    return armed(task, None if is_last(task, due.last) else following(task, due.last), now)
+
+
+def upcoming(task: Task, most: int) -> list[datetime]:
+    """The next instants at which it will fire."""
+    if task.slot is None or task.next_run is None:
+        return []
+    if task.max_runs and not task.is_gated:
+        most = min(most, task.max_runs - task.runs)
+    times, slot = [task.next_run], task.slot
+    while len(times) < most and not is_last(task, slot) and (later := following(task, slot)):
+        times.append(fire_time(task, slot := later))
+    return times
+
+
+def lateness(task: Task, run: Run, now: datetime) -> timedelta:
+    return now - (run.due_at if run.manual else fire_time(task, run.due_at))
+
+
+def merged_words(times: int) -> str:
+    return f"{'1,000+' if times >= MOST_TIMES else times} times merged" if times > 1 else ""
+
+
+def reason_in_full(run: Run) -> str:
+    merged = "" if "times merged" in run.reason or run.lane == "poll" else merged_words(run.times)
+    return f"{run.reason} ({merged})" if merged and run.reason else run.reason or merged * (run.status == "queued")
+
+
+def timing_words(task: Task, run: Run, now: datetime) -> str:
+    """`12m late, 6 times merged`; empty for a run that is on time."""
+    late = lateness(task, run, now)
+    merged = "" if task.is_gated else merged_words(run.times)
+    parts = [f"{rough_duration(late)} late" if late >= NOTICEABLY_LATE else "", merged]
+    return ", ".join(filter(None, parts))
+
+
+def reason_to_skip(task: Task, run: Run, now: datetime) -> str:
+    """Why a queued run is no longer worth starting, if so. A late reminder is always shown."""
+    if run.manual or task.action == "reminder":
+        return ""
+    late = lateness(task, run, now)
+    if task.max_late is not None and late > task.max_late:
+        return f"{rough_duration(late)} late, over its limit of {format_duration(task.max_late)}"
+    if task.slot and _is_after_hours(task, run, now):
+        return f"could not start within its active hours, {task.active_hours}"
+    return ""
+
+
+def must_wait(task: Task, run: Run, now: datetime) -> bool:
+    """A watch's fires stay a minute apart, and a last run that missed its active hours waits for the next ones."""
+    is_spaced = task.is_gated and task.action == "prompt" and run.lane == "work"
+    if is_spaced and task.last_started and timedelta() <= now - task.last_started < MODEL_GAP:
+        return True
+    return task.action != "reminder" and _is_after_hours(task, run, now)
+
+
+def _is_after_hours(task: Task, run: Run, now: datetime) -> bool:
+    hours = task.active_hours
+    return bool(hours and now - run.due_at >= NOTICEABLY_LATE and not hours.holds(now, task.zone))
+
+
+def is_stale(task: Task, run: Run, now: datetime) -> bool:
+    """A one-shot prompt or command over a day late asks before it runs."""
+    is_one_shot = task.schedule.kind == "once" and not task.paced and task.delivery_lane == "work"
+    return is_one_shot and task.max_late is None and not run.manual and now - run.due_at > _STALE
+
+
+def ends_soon(task: Task, now: datetime) -> bool:
+    if task.expires_at is None or not task.is_live or (task.lifetime or FUSE) <= WARNING:
+        return False
+    return task.expires_at - now <= WARNING
+
+
+def has_expired(task: Task, now: datetime) -> bool:
+    return task.expires_at is not None and task.expires_at <= now
+
+
+def snoozed_until(task: Task, span: timedelta, now: datetime) -> datetime:
+    """`span` from now. If the task would not have fired by then anyway, `span` after its next time."""
+    just_shown = task.action == "reminder" and task.last_started and now - task.last_started < _JUST_FIRED
+    if task.next_run and task.next_run >= now + span and not just_shown:
+        return task.next_run + span
+    return now + span
+
+
+def after_run(task: Task, run: Run, ending: Ending, now: datetime, keepalive: Keepalive) -> Task:
+    """The task with its counts and its next time brought up to date."""
+    if ending.status != "skipped":
+        task = _counted(task, run, ending)
+    if not task.is_live:
+        return task
+    if task.max_runs is not None and task.runs >= task.max_runs:
+        return armed(task, None, now)
+    if task.faults >= MOST_FAULTS and task.state == "active" and (task.slot or task.paced):
+        return replace(task, state="paused", reason=f"{MOST_FAULTS} runs in a row failed: {ending.reason}")
+    if task.paced and task.slot is None and task.state == "active" and not is_last(task, run.due_at):
+        # Only a turn that ran to its end can have forgotten to re-arm.
+        task = replace(task, misses=task.misses + (ending.status in ("ok", "quiet")))
+        if task.misses <= keepalive.budget:
+            return paced_to(replace(task, pace_reason="kept alive: it did not re-arm"), now + keepalive.delay, now)
+    return task
+
+
+def _counted(task: Task, run: Run, ending: Ending) -> Task:
+    succeeded = ending.status in ("ok", "quiet")
+    return replace(
+        task,
+        runs=task.runs + (not run.manual and run.lane != "poll"),
+        question=ending.question if task.is_live else None,
+        failures=0 if succeeded else task.failures + (ending.status == "failed"),
+        faults=0 if succeeded else task.faults + ending.lasting,
+        quiet_runs=task.quiet_runs + 1 if ending.status == "quiet" else 0,
+    )
+
+
+def natural_end(task: Task, now: datetime, last: Run | None) -> str:
+    """Why a task with no more times ends."""
+    if task.max_runs is not None and task.runs >= task.max_runs:
+        return f"finished after {count(task.runs, 'run')}"
+    if task.expires_at is not None and last and last.due_at >= task.expires_at:
+        return f"expired after {rough_duration(task.lifetime or now - task.created_at)}"
+    if task.paced:
+        return "the loop did not re-arm itself"
+    if last and last.status not in ("ok", "quiet"):
+        return f"its run ended as {last.status}: {last.reason}"
+    return "done"

@@ -1,0 +1,59 @@
+"""The scheduler's thread."""
+
+import threading
+from collections.abc import Callable
+from datetime import datetime
+
+from mimo_tui.clock import Clock
+
+GLANCE_SECONDS = 0.5
+"""The longest sleep. A sleep does not notice a suspend, a clock change or another process's write."""
+_RESTART_SECONDS = 1
+
+
+class Worker:
+    def __init__(
+        self,
+        clock: Clock,
+        step: Callable[[], datetime],
+        is_outdated: Callable[[], bool],
+        on_death: Callable[[BaseException], None],
+    ) -> None:
+        """`step` does what is due and says when to be called again; it is called sooner if `is_outdated`."""
+        self._now = clock
+        self._step = step
+        self._is_outdated = is_outdated
+        self._on_death = on_death
+        self._woken = threading.Event()
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._watchdog, name="scheduler", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self, seconds: float) -> None:
+        self._stopped.set()
+        self.wake()
+        if self._thread.is_alive():
+            self._thread.join(seconds)
+
+    def _watchdog(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                self._work()
+            except BaseException as error:
+                self._on_death(error)
+                self._stopped.wait(_RESTART_SECONDS)
+
+    def _work(self) -> None:
+        deadline = before = self._now()
+        while not self._stopped.is_set():
+            now = self._now()
+            if self._is_outdated() or self._woken.is_set() or not before <= now < deadline:
+                self._woken.clear()
+                deadline = self._step()
+            before = self._now()
+            self._woken.wait(min(GLANCE_SECONDS, (deadline - before).total_seconds()))

@@ -1,0 +1,118 @@
+"""The store's tables. Step N takes a store from version N to N + 1; a released step is never edited."""
+
+STEPS = (
+    """
+    CREATE TABLE tasks (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        state TEXT NOT NULL,
+        next_run INTEGER,
+        origin TEXT,
+        conversation TEXT,
+        tied_to TEXT NOT NULL,
+        asks INTEGER NOT NULL,
+        expires_at INTEGER,
+        shown_until INTEGER,
+        record TEXT NOT NULL
+    );
+    CREATE INDEX tasks_due ON tasks (tied_to, next_run) WHERE state = 'active';
+    CREATE INDEX tasks_listed ON tasks (state, asks, next_run, shown_until, tied_to, id);
+    CREATE INDEX tasks_named ON tasks (name COLLATE NOCASE);
+    CREATE INDEX tasks_made ON tasks (origin);
+    CREATE INDEX tasks_aimed ON tasks (conversation);
+    CREATE INDEX tasks_expiring ON tasks (expires_at) WHERE state = 'active';
+
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        task_id TEXT NOT NULL,
+        manual INTEGER NOT NULL,
+        due_at INTEGER NOT NULL,
+        first_due INTEGER NOT NULL,
+        times INTEGER NOT NULL,
+        lane TEXT NOT NULL,
+        status TEXT NOT NULL,
+        reason TEXT NOT NULL DEFAULT '',
+        host TEXT,
+        conversation TEXT,
+        started_at INTEGER,
+        finished_at INTEGER,
+        tokens INTEGER NOT NULL DEFAULT 0,
+        output TEXT NOT NULL DEFAULT '',
+        last_ran INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE UNIQUE INDEX runs_once ON runs (task_id, due_at) WHERE NOT manual;
+    CREATE INDEX runs_of_task ON runs (task_id, id);
+    CREATE INDEX runs_live ON runs (task_id) WHERE finished_at IS NULL;
+    CREATE INDEX runs_queued ON runs (lane, first_due, last_ran) WHERE status = 'queued';
+    CREATE INDEX runs_running ON runs (host) WHERE status = 'running';
+    CREATE INDEX runs_finished ON runs (finished_at) WHERE finished_at IS NOT NULL;
+
+    CREATE TABLE readings (
+        task_id TEXT NOT NULL,
+        delivered INTEGER NOT NULL,
+        command TEXT NOT NULL,
+        code INTEGER NOT NULL,
+        digest TEXT NOT NULL,
+        output TEXT NOT NULL,
+        PRIMARY KEY (task_id, delivered)
+    );
+
+    CREATE TABLE conversations (
+        id TEXT PRIMARY KEY,
+        folder TEXT NOT NULL,
+        title TEXT NOT NULL DEFAULT '',
+        updated_at INTEGER NOT NULL,
+        attended_at INTEGER,
+        unread INTEGER NOT NULL DEFAULT 0,
+        grants TEXT NOT NULL DEFAULT '[]'
+    );
+    CREATE TABLE entries (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+        task_id TEXT,
+        kind TEXT NOT NULL,
+        at INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        title TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        note TEXT NOT NULL,
+        state TEXT NOT NULL,
+        is_diff INTEGER NOT NULL,
+        unfolded INTEGER NOT NULL
+    );
+    CREATE INDEX entries_in_order ON entries (conversation, id);
+    CREATE INDEX entries_open ON entries (conversation) WHERE state = 'running';
+    CREATE INDEX entries_quiet ON entries (conversation, task_id) WHERE kind = 'quiet';
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY,
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+        run INTEGER,
+        record TEXT NOT NULL
+    );
+    CREATE INDEX messages_in_order ON messages (conversation, id);
+
+    CREATE TABLE typed (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+
+    CREATE TABLE spending (
+        day TEXT NOT NULL,
+        task_id TEXT NOT NULL,
+        tokens INTEGER NOT NULL,
+        PRIMARY KEY (day, task_id)
+    ) WITHOUT ROWID;
+    CREATE TABLE account_holds (account TEXT PRIMARY KEY, reason TEXT NOT NULL, probe_at INTEGER NOT NULL);
+    CREATE TABLE alerts (
+        id INTEGER PRIMARY KEY,
+        kind TEXT NOT NULL,
+        title TEXT NOT NULL,
+        body TEXT NOT NULL,
+        at INTEGER NOT NULL,
+        task_id TEXT,
+        conversation TEXT,
+        once TEXT UNIQUE,
+        seen INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX alerts_unseen ON alerts (id) WHERE NOT seen;
+    CREATE TABLE marks (name TEXT PRIMARY KEY, at INTEGER NOT NULL)
+    """,
+)
+VERSION = len(STEPS)

@@ -1,0 +1,131 @@
+"""A window on a real host and store, with a clock that the test moves and no scheduler thread.
+
+rig.type("/loop 5m check")     # as at the prompt; gives the answer
+rig.cron("list --json")        # as from the shell; gives the Answer
+rig.go_to("10:05")             # one jump, then everything that is due is done
+rig.walk_to("12:00")           # stops at each deadline on the way
+"""
+
+import os
+import time
+from argparse import Namespace
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+
+from mimo_tui.commands.call import Caller
+from mimo_tui.commands.lines import split_words
+from mimo_tui.commands.slash import submit
+from mimo_tui.commands.verbs import perform, read_line
+from mimo_tui.frontends.hosting import open_window
+from mimo_tui.host.board import Board
+from mimo_tui.host.events import Alerted
+from tests.support.waiting import until
+
+START = datetime(2027, 1, 4, 10, tzinfo=UTC)
+
+
+def at(moment):
+    """`10:05` on the first day, or any ISO time; UTC unless it says otherwise."""
+    if isinstance(moment, datetime):
+        return moment
+    instant = datetime.fromisoformat(moment if "-" in moment else f"2027-01-04T{moment}")
+    return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+
+
+def set_zone(name):
+    os.environ["TZ"] = name
+    time.tzset()
+
+
+class HandClock:
+    def __init__(self, now=START):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+
+class Rig:
+    def __init__(self, clock, *, resume=None, allow=(), role="window"):
+        self.clock = clock
+        self.events = []
+        self._stack = ExitStack()
+        options = Namespace(model=None, base_url=None, allow=list(allow), latest=False, resume=resume)
+        self.window = self._stack.enter_context(open_window(options, clock, role))
+        self.host, self.core = self.window.host, self.window.core
+        self.board = Board(self.host)
+        self.core.listen(self.events.append)
+        self._changes = 0
+        on_change = self.core.db.on_change
+        self.core.db.on_change = lambda: (setattr(self, "_changes", self._changes + 1), on_change())
+
+    def close(self):
+        self._stack.close()
+
+    def type(self, line, *, settle=True):
+        answer = submit(self.window, line)
+        if settle:
+            self.settle()
+        return answer
+
+    def cron(self, line):
+        caller = Caller(self.core, self.window.folder, self.window.model_if_any)
+        return perform(caller, *read_line(caller, split_words(line)))
+
+    def task(self, name=None):
+        """By id or name; without one, the only task."""
+        if name:
+            return self.core.tasks.find(name)
+        (task,) = self.core.tasks.listed(ended=True)
+        return task
+
+    def runs(self, name=None):
+        """Oldest first."""
+        return self.core.runs.history(self.task(name).id, 10_000)[::-1]
+
+    def view(self, name=None):
+        return self.board.rows([self.task(name).id])[0]
+
+    def entries(self, kind=None, conversation=None):
+        transcript = self.core.archive.transcript(conversation or self.window.conversation_id)
+        return [entry for entry in transcript.entries(transcript.ids()) if kind in (None, entry.kind)]
+
+    def alerts(self, kind=None):
+        return [event for event in self.events if isinstance(event, Alerted) and kind in (None, event.kind)]
+
+    def step(self):
+        """Start what is due, without waiting for it."""
+        while True:
+            changes = self._changes
+            self.host.step()
+            if changes == self._changes:
+                return
+
+    def settle(self):
+        """Do what is due, until no job is left but those that wait for a later time."""
+        while True:
+            changes, jobs = self._changes, self._working()
+            self.host.step()
+            if changes == self._changes and not jobs and not self._working():
+                return
+            for job in self._working():
+                until(lambda job=job: job.done.wait(0.002) or (job.resume_at and not job.cancel.is_set))
+
+    def go_to(self, moment, *, settle=True):
+        self.clock.now = at(moment)
+        self.settle() if settle else self.step()
+
+    def advance(self, **span):
+        self.go_to(self.clock.now + timedelta(**span))
+
+    def walk_to(self, moment):
+        end = at(moment)
+        while self.clock.now < end:
+            waits = [job.resume_at for job in list(self.host.jobs)]
+            due = self.core.tasks.next_time(self.host.conversations.attended)
+            recheck = self.clock.now + timedelta(minutes=1) if self.core.runs.any_queued() else None
+            self.go_to(min(time for time in (end, due, recheck, *waits) if time and time > self.clock.now))
+
+    def _working(self):
+        with self.host.lock:
+            return [job for job in self.host.jobs if not job.resume_at or job.cancel.is_set]
