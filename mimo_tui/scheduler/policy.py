@@ -201,7 +201,7 @@ def natural_end(task: Task, now: datetime, last: Run | None) -> str:
     """Why a task with no more times ends."""
     if task.max_runs is not None and task.runs >= task.max_runs:
         return f"finished after {count(task.runs, 'run')}"
-    if task.expires_at is not None and last and last.due_at >= task.expires_at:
+    if has_expired(task, now) and (task.paced or task.schedule.kind != "once"):
         return f"expired after {rough_duration(task.lifetime or now - task.created_at)}"
     if task.paced:
         return "the loop did not re-arm itself"
