@@ -3,112 +3,135 @@
 import os
 import sqlite3
 import time
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from mimo_tui.database import StoreError
+from mimo_tui.database import DamagedStore, Database, StoreError, beside, connect_read_only, fault_in, size
 from mimo_tui.posix import FileLock
+
+__all__ = ["back_up", "backups", "damage_in", "is_due", "last_written", "place_to_keep", "restore", "size", "soundest"]
 
 _BYTES_PER_SECOND = 5_000
 """A store is copied at most this fast on average, so a small one is copied often and a large one daily."""
 _LONGEST_GAP = 86_400
-_PARTS = ("", "-wal", "-shm")
+_COPIES = (".backup", ".backup.old")
+_LOGS = ("-wal", "-shm", "-journal")
 
 
 def backups(store: Path) -> list[Path]:
     """The copies that exist, newest first."""
-    return [path for path in (_beside(store, ".backup"), _beside(store, ".backup.old")) if path.exists()]
+    return [path for ending in _COPIES if (path := beside(store, ending)).exists()]
+
+
+def soundest(store: Path) -> Path | None:
+    """The newest copy that is sound."""
+    return next((path for path in backups(store) if not damage_in(path)), None)
+
+
+def damage_in(store: Path) -> str:
+    """Reads all of a store or a copy; empty if it is sound."""
+    with _explained(f"{store} could not be read"):
+        return fault_in(store)
 
 
 def last_written(store: Path) -> float:
-    return max((stat.st_mtime for stat in _stats(store) if stat.st_size), default=0)
-
-
-def size(store: Path) -> int:
-    return sum(stat.st_size for stat in _stats(store))
+    """Now, if the file is gone."""
+    try:
+        written = store.stat().st_mtime
+    except FileNotFoundError:
+        return time.time()
+    with suppress(FileNotFoundError):
+        if (log := beside(store, "-wal").stat()).st_size:  # a mere reader makes an empty one
+            return max(written, log.st_mtime)
+    return written
 
 
 def is_due(store: Path) -> bool:
-    copies = backups(store)
-    if not copies:
+    try:
+        copy = beside(store, _COPIES[0]).stat()
+    except FileNotFoundError:
         return True
-    copy = copies[0].stat()
     gap = min(copy.st_size / _BYTES_PER_SECOND, _LONGEST_GAP)
-    return last_written(store) > copy.st_mtime and abs(time.time() - copy.st_mtime) > gap
+    age = time.time() - copy.st_mtime
+    return age < -gap or (age > gap and last_written(store) >= copy.st_mtime)
 
 
 def back_up(store: Path) -> None:
     """Copy the store, unless another process is doing so. Only a sound copy replaces an earlier one."""
-    draft, newest = _beside(store, ".backup.new"), _beside(store, ".backup")
-    lock = None
-    try:
-        if lock := FileLock.take(_beside(store, ".backup.lock")):
-            _copy(store, draft)
-            with suppress(FileNotFoundError):
-                newest.replace(_beside(store, ".backup.old"))
-            draft.replace(newest)
-    except (OSError, sqlite3.Error) as error:
-        raise StoreError(f"The store could not be backed up: {error}.") from None
-    finally:
-        if lock:
-            draft.unlink(missing_ok=True)
-            lock.release()
+    newest, older = (beside(store, ending) for ending in _COPIES)
+    with _explained("The store could not be backed up"), _drafting(store) as draft:
+        if draft is None:
+            return
+        began = time.time()
+        if fault := fault_in(store) or _copy(store, draft):
+            raise DamagedStore(store, fault)
+        os.utime(draft, (began, began))  # a write made meanwhile must count as newer than the copy
+        if newest.exists() and not fault_in(newest, "quick_check"):
+            newest.replace(older)
+        draft.replace(newest)
 
 
-def fault_in(store: Path) -> str:
-    """What is wrong with a store or a copy of one; empty if it is sound."""
-    if store.stat().st_size < 512:
-        return "the file is cut short"
-    try:
-        with closing(_read(store)) as connection:
-            verdict: str = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
-            if not connection.execute("PRAGMA user_version").fetchone()[0]:
-                return "it is not a mimo-tui store"
-    except sqlite3.DatabaseError as error:
-        return str(error)
-    return "" if verdict == "ok" else verdict
+def place_to_keep(store: Path) -> Path:
+    return beside(store, f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}")
 
 
-def restore(store: Path) -> tuple[Path, Path | None]:
-    """Set the store aside, and put the newest sound copy in its place. Gives where it went, and the copy if any."""
-    kept, draft = _beside(store, f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"), _beside(store, ".new")
-    copy = next((path for path in backups(store) if not fault_in(path)), None)
-    try:
-        if copy:
-            _copy(copy, draft)
-            with closing(sqlite3.connect(draft)) as connection:
-                connection.execute("PRAGMA journal_mode = WAL")
-        for part in _PARTS:
-            with suppress(FileNotFoundError):
-                _beside(store, part).rename(_beside(kept, part))
-        if copy:
-            draft.rename(store)
-    except (OSError, sqlite3.Error) as error:
-        raise StoreError(f"The store could not be restored: {error}.") from None
-    return kept, copy
+def restore(store: Path, copy: Path | None, kept: Path, mend: Callable[[Database], None]) -> None:
+    """Keep a damaged store as `kept`, and put `copy` or else an empty store in its place.
 
-
-def _copy(source: Path, target: Path) -> None:
-    target.unlink(missing_ok=True)
-    target.touch(0o600)
-    with closing(_read(source)) as original, closing(sqlite3.connect(target)) as copy:
-        original.backup(copy)
-        copy.execute("PRAGMA journal_mode = DELETE")
-    if fault := fault_in(target):
-        raise sqlite3.DatabaseError(f"it is damaged ({fault}); run `mimo-tui doctor`")
-
-
-def _read(store: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{store.absolute().as_uri()}?mode=ro", uri=True)
-
-
-def _beside(store: Path, ending: str) -> Path:
-    return store.with_name(store.name + ending)
-
-
-def _stats(store: Path) -> list[os.stat_result]:
-    found = []
-    for part in _PARTS[:2]:
+    `mend` is given the new store before any other process can see it.
+    """
+    with _explained("The store could not be restored"), _drafting(store) as draft:
+        if draft is None:
+            raise StoreError("Another process is copying or restoring the store. Try again in a moment.")
+        if not fault_in(store):
+            raise StoreError(f"The store {store} is sound, so it was not replaced.")
+        if copy and (fault := _copy(copy, draft, journal="WAL")):
+            raise StoreError(f"The backup {copy} is damaged ({fault}).")
+        with closing(Database(draft)) as db, db.write(sync=True):
+            mend(db)
         with suppress(FileNotFoundError):
-            found.append(_beside(store, part).stat())
-    return found
+            os.link(store, kept)  # at no moment is there no store, which another process would make anew
+        # Copies that could not be used may still be of use to someone, and the next backup would push them out.
+        for ending in _LOGS if copy else _LOGS + _COPIES:
+            with suppress(FileNotFoundError):
+                beside(store, ending).rename(beside(kept, ending))
+        draft.replace(store)
+
+
+@contextmanager
+def _explained(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise StoreError(f"{failure}: {getattr(error, 'strerror', error)}.") from None
+
+
+@contextmanager
+def _drafting(store: Path) -> Iterator[Path | None]:
+    """A free name to build a store under, or None if another process has it."""
+    draft = beside(store, ".draft")
+    if not (lock := FileLock.take(beside(store, ".backup.lock"))):
+        yield None
+        return
+    try:
+        _remove(draft)
+        yield draft
+    finally:
+        _remove(draft)
+        lock.release()
+
+
+def _remove(draft: Path) -> None:
+    for ending in ("", *_LOGS):
+        with suppress(OSError):
+            beside(draft, ending).unlink()
+
+
+def _copy(source: Path, target: Path, journal: str = "DELETE") -> str:
+    """Gives the damage in the copy, if any."""
+    target.touch(0o600)
+    with closing(connect_read_only(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
+        copy.execute(f"PRAGMA journal_mode = {journal}")
+    return fault_in(target, "quick_check")

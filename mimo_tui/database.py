@@ -4,10 +4,10 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from mimo_tui import schema
 from mimo_tui.clock import to_ms
@@ -15,6 +15,14 @@ from mimo_tui.errors import BadInput, Problem
 
 FILE_NAME = "mimo-tui.db"
 _BUSY_SECONDS = 10
+_QUICK_TO_CHECK = 2_000_000
+"""A store up to this size is read through at each opening; a larger one, at each backup."""
+
+_SHORTEST = 512
+_ADVICE = {
+    sqlite3.SQLITE_IOERR: " Is the disk full, or over its quota?",
+    sqlite3.SQLITE_CANTOPEN: " Is the file or its folder read-only?",
+}
 
 sqlite3.register_adapter(datetime, to_ms)
 
@@ -29,6 +37,8 @@ class DamagedStore(StoreError):
             f"The store {path} is damaged ({cause}). It was left as it is. "
             "`mimo-tui doctor --restore` sets it aside and brings back the last backup."
         )
+        self.path = path
+        self.cause = str(cause)
 
 
 class Database:
@@ -38,6 +48,8 @@ class Database:
         self.path = path
         self.on_change: Callable[[], None] = lambda: None
         """Called after each commit in which `changed` was."""
+        self.damage: DamagedStore | None = None
+        """Once set, nothing more is written."""
         self._lock = threading.RLock()
         self._after: list[Callable[[], object]] = []
         self._is_changed = False
@@ -51,7 +63,11 @@ class Database:
             raise self._explain(error) from None
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, ExitStack() as stack:
+            if self.damage:
+                # The last connection to close moves the log into the file, unless it is read-only.
+                with suppress(sqlite3.Error):
+                    stack.enter_context(closing(connect_read_only(self.path))).execute("PRAGMA user_version")
             self._connection.close()
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
@@ -88,6 +104,8 @@ class Database:
             if self._in_transaction():
                 yield
                 return
+            if self.damage:
+                raise DamagedStore(self.path, self.damage.cause)
             if sync != self._must_sync:
                 self.rows(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
                 self._must_sync = sync
@@ -133,20 +151,18 @@ class Database:
             raise BadInput("That text or folder name is not valid UTF-8, so it was not saved.") from None
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if _is_damage(error):
+            self.damage = DamagedStore(self.path, error)
             return DamagedStore(self.path, error)
-        return StoreError(f"Not saved: the store {self.path} failed ({error}).")
+        return StoreError(f"Not saved: the store {self.path} failed ({error}).{_ADVICE.get(_code(error), '')}")
 
     def _open(self) -> None:
-        if not self.path.exists():
+        if not has_been_used(self.path):
             _create(self.path)
-        # SQLite would take an emptied file for a new one, and delete its log.
-        if self.path.stat().st_size < 512:
-            raise DamagedStore(self.path, "the file is cut short")
+        if fault := fault_in(self.path, "quick_check" if size(self.path) <= _QUICK_TO_CHECK else ""):
+            raise DamagedStore(self.path, fault)
         self._connection = _connect(self.path)
         version = self.value("PRAGMA user_version")
-        if version == 0:
-            raise DamagedStore(self.path, "it is not a mimo-tui store")
         if version > schema.VERSION:
             raise StoreError(
                 f"The store {self.path} was written by a newer mimo-tui (format {version}; this one reads up to "
@@ -156,6 +172,66 @@ class Database:
             _upgrade(self._connection)
         self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
         self._connection.create_function("fold", 1, str.casefold, deterministic=True)
+
+
+def beside(store: Path, ending: str) -> Path:
+    return store.with_name(store.name + ending)
+
+
+def has_been_used(store: Path) -> bool:
+    """Whether there is a store, or the log or backup of one, which a new store would spoil."""
+    return any(beside(store, ending).exists() for ending in ("", "-wal", ".backup", ".backup.old"))
+
+
+def size(store: Path) -> int:
+    """With its log, which is measured first because pages move from there into the file."""
+    total = 0
+    for part in ("-wal", ""):
+        with suppress(FileNotFoundError):
+            total += beside(store, part).stat().st_size
+    return total
+
+
+def fault_in(store: Path, check: Literal["", "quick_check", "integrity_check"] = "integrity_check") -> str:
+    """The damage in a store or a copy of one, if any. Changes neither it nor its log.
+
+    Raises `OSError` or `sqlite3.Error` if it cannot be looked at, which is not damage.
+    """
+    if not store.exists():
+        return f"the file is missing; to start afresh, delete the other {store.name}* files too"
+    # SQLite would take an emptied file for a new one, and delete its log.
+    if store.stat().st_size < _SHORTEST:
+        return "the file is cut short"
+    try:
+        with closing(connect_read_only(store)) as connection:
+            version, length = connection.execute(
+                "SELECT user_version, page_count * page_size "
+                "FROM pragma_user_version, pragma_page_count, pragma_page_size"
+            ).fetchone()
+            if not version:
+                return "it is not a mimo-tui store"
+            if length > size(store):
+                return "the file is cut short"
+            verdict: str = connection.execute(f"PRAGMA {check}(1)").fetchone()[0] if check else "ok"
+    except UnicodeDecodeError:  # SQLite's message quotes the bytes that it could not read
+        return "its list of tables cannot be read"
+    except sqlite3.Error as error:
+        if _is_damage(error):
+            return str(error)
+        raise
+    return "" if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def connect_read_only(store: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{store.absolute().as_uri()}?mode=ro", timeout=_BUSY_SECONDS, uri=True)
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "unsupported file format" in str(error)
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -22,6 +22,11 @@ class Presence:
             if lock := self._take(f"{name}.host"):
                 return name, lock
 
+    @staticmethod
+    def describe(host: str) -> str:
+        role, _, rest = host.partition("-")
+        return f"{'a shell command' if role == 'guest' else role} (process {rest.partition('-')[0]})"
+
     def is_alive(self, host: str) -> bool:
         return is_locked(self._folder / f"{host}.host")
 
