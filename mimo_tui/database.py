@@ -55,16 +55,17 @@ class Database:
         self._is_changed = False
         self._must_sync = False
         self._seen_version = 0
+        self._file: os.stat_result
         try:
             self._open()
         except OSError as error:
             raise StoreError(f"Cannot open the store {path}: {error.strerror}.") from None
         except sqlite3.Error as error:
-            raise self._explain(error) from None
+            raise StoreError(f"Cannot open the store {path}: {_in_words(error)}") from None
 
     def close(self) -> None:
         with self._lock, ExitStack() as stack:
-            if self.damage:
+            if self._look_at_file():
                 # The last connection to close moves the log into the file, unless it is read-only.
                 with suppress(sqlite3.Error):
                     stack.enter_context(closing(connect_read_only(self.path))).execute("PRAGMA user_version")
@@ -104,8 +105,7 @@ class Database:
             if self._in_transaction():
                 yield
                 return
-            if self.damage:
-                raise DamagedStore(self.path, self.damage.cause)
+            self._require_sound()
             if sync != self._must_sync:
                 self.rows(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
                 self._must_sync = sync
@@ -132,8 +132,37 @@ class Database:
 
     def changed_elsewhere(self) -> bool:
         """Whether another process has written since the last call."""
+        self._require_sound()
         before, self._seen_version = self._seen_version, self.value("PRAGMA data_version")
         return bool(before != self._seen_version)
+
+    def _require_sound(self) -> None:
+        if damage := self._look_at_file():
+            raise DamagedStore(self.path, damage.cause)
+
+    def _look_at_file(self) -> DamagedStore | None:
+        """SQLite goes on from its cache and its log when the file is deleted or cut, and would confirm what is lost."""
+        with self._lock:
+            try:
+                now = os.stat(self.path)
+            except FileNotFoundError:
+                now = None
+            except OSError:
+                return self.damage
+            if now is None or not os.path.samestat(now, self._file):
+                self.damage = DamagedStore(self.path, "the file was removed or replaced while in use")
+            elif now.st_size < self._file.st_size and self._is_cut_short():
+                self.damage = DamagedStore(self.path, "the file is cut short")
+            else:
+                self._file = now
+            return self.damage
+
+    def _is_cut_short(self) -> bool:
+        """The file also shrinks when someone runs VACUUM."""
+        try:
+            return bool(fault_in(self.path))
+        except (OSError, sqlite3.Error):
+            return True
 
     def _in_transaction(self) -> bool:
         try:
@@ -154,20 +183,25 @@ class Database:
         if _is_damage(error):
             self.damage = DamagedStore(self.path, error)
             return DamagedStore(self.path, error)
-        return StoreError(f"Not saved: the store {self.path} failed ({error}).{_ADVICE.get(_code(error), '')}")
+        return StoreError(f"Not saved: the store {self.path} failed: {_in_words(error)}")
 
     def _open(self) -> None:
         if not has_been_used(self.path):
             _create(self.path)
+        # A reader would leave read-only log files behind, which keep the store unusable after its mode is mended.
+        if self.path.exists() and not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+            raise StoreError(f"Cannot open the store {self.path}: it or its folder is read-only.")
         if fault := fault_in(self.path, "quick_check" if size(self.path) <= _QUICK_TO_CHECK else ""):
             raise DamagedStore(self.path, fault)
-        self._connection = _connect(self.path)
-        version = self.value("PRAGMA user_version")
+        with closing(connect_read_only(self.path)) as reader:
+            version = reader.execute("PRAGMA user_version").fetchone()[0]
         if version > schema.VERSION:
             raise StoreError(
                 f"The store {self.path} was written by a newer mimo-tui (format {version}; this one reads up to "
                 f"{schema.VERSION}). It was left as it is. Upgrade mimo-tui."
             )
+        self._file = self.path.stat()
+        self._connection = _connect(self.path)
         if version < schema.VERSION:
             _upgrade(self._connection)
         self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
@@ -228,6 +262,10 @@ def connect_read_only(store: Path) -> sqlite3.Connection:
 
 def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _in_words(error: sqlite3.Error) -> str:
+    return f"{error}.{_ADVICE.get(_code(error), '')}"
 
 
 def _is_damage(error: sqlite3.Error) -> bool:

@@ -3,9 +3,12 @@
 import fcntl
 import os
 import signal
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_TRIES = 100
 
 
 class FileLock:
@@ -20,9 +23,7 @@ class FileLock:
         """The lock, or None if it is held."""
         while True:
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not _lock_alone(descriptor):
                 os.close(descriptor)
                 return None
             # The last holder may have removed the file between our open and our lock.
@@ -43,12 +44,56 @@ def is_locked(path: Path) -> bool:
     except FileNotFoundError:
         return False
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+        return not _lock(descriptor, fcntl.LOCK_SH)
     finally:
         os.close(descriptor)
+
+
+def _lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _lock_alone(descriptor: int) -> bool:
+    """`is_locked` shares the lock for an instant, which must not be taken for a holder."""
+    for _ in range(_TRIES):
+        if _lock(descriptor, fcntl.LOCK_EX):
+            return True
+        if not _lock(descriptor, fcntl.LOCK_SH):
+            return False
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        time.sleep(0.001)
     return False
+
+
+@contextmanager
+def group_guard() -> Iterator[Callable[[int], object]]:
+    """Gives a way to name a process group, which is killed if this process dies inside the block, even by SIGKILL.
+
+    The guard is a shell that waits for the end of a pipe which only we hold.
+    """
+    import subprocess
+
+    script = 'read group && { read end; kill -s KILL -- "-$group"; }'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script],
+        bufsize=0,
+        cwd="/",
+        env={},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as guard:
+        assert guard.stdin
+        pipe = guard.stdin
+        try:
+            yield lambda leader: pipe.write(b"%d\n" % leader)
+        finally:
+            guard.kill()
 
 
 def end_group(leader: int, *, force: bool) -> None:

@@ -7,8 +7,8 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,7 +65,7 @@ def run_command(
 
     A timeout or cancel ends the whole process group. So does a background job that still holds the output once
     the command is over; one that writes elsewhere is left running. With `strict`, output past the limit ends it too.
-    Raises `Problem` if the command cannot start.
+    So does the death of this process. Raises `Problem` if the command cannot start.
     """
     output = _Output(limit)
     if cancel.is_set:
@@ -87,23 +87,28 @@ def run_command(
     return Finished(code, output.text(), seconds, timed_out, cancelled, output.size > limit, output.hash.hexdigest())
 
 
-def _start(command: str | Sequence[str], folder: Path, *, piped: bool) -> "subprocess.Popen[bytes]":
+@contextmanager
+def _start(command: str | Sequence[str], folder: Path, *, piped: bool) -> Iterator["subprocess.Popen[bytes]"]:
     words = [shutil.which("bash") or "/bin/sh", "-c", "--", command] if isinstance(command, str) else list(command)
-    try:
-        return subprocess.Popen(
-            words,
-            bufsize=0,
-            cwd=folder,
-            env=child_environment(),
-            stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise Problem(f"Cannot start the command: {error.filename or words[0]}: {error.strerror}.") from None
-    except ValueError as error:
-        raise Problem(f"Cannot start the command: {error}.") from None
+    with ExitStack() as stack:
+        try:
+            guard = stack.enter_context(posix.group_guard())
+            process = subprocess.Popen(
+                words,
+                bufsize=0,
+                cwd=folder,
+                env=child_environment(),
+                stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+            guard(stack.enter_context(process).pid)
+        except OSError as error:
+            raise Problem(f"Cannot start the command: {error.filename or words[0]}: {error.strerror}.") from None
+        except ValueError as error:
+            raise Problem(f"Cannot start the command: {error}.") from None
+        yield process
 
 
 class _Output:

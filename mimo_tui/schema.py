@@ -20,6 +20,8 @@ STEPS = (
     CREATE INDEX tasks_named ON tasks (name COLLATE NOCASE);
     CREATE INDEX tasks_made ON tasks (origin);
     CREATE INDEX tasks_aimed ON tasks (conversation);
+    CREATE INDEX tasks_steering ON tasks (conversation)
+        WHERE iif(json_valid(record), json_extract(record, '$.busy'), '') = 'steer';
     CREATE INDEX tasks_expiring ON tasks (expires_at) WHERE state = 'active';
 
     CREATE TABLE runs (

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from mimo_tui.agent.models import Model
 from mimo_tui.agent.tools.base import Tool
 from mimo_tui.clock import Clock
-from mimo_tui.config import current_folder, find_paths
+from mimo_tui.config import Paths, Settings, current_folder, find_paths
 from mimo_tui.errors import BadInput
 from mimo_tui.host.conversation import Job
 from mimo_tui.host.core import Core
@@ -21,11 +21,14 @@ _PATIENCE_AT_QUIT = 0.3
 
 def open_core(options: Namespace, clock: Clock) -> Core:
     core = Core(find_paths(), clock, model=options.model, base_url=options.base_url)
-    if core.settings.allow:
-        _checked(core.settings.allow, f"{core.paths.config_file}: allow")
+    check_allowed(core.settings, core.paths)
     if options.model or options.base_url:
         core.catalog.default()
     return core
+
+
+def check_allowed(settings: Settings, paths: Paths) -> None:
+    _checked(settings.allow, f"{paths.config_file}: allow")
 
 
 @contextmanager
@@ -46,7 +49,10 @@ def open_window(options: Namespace, clock: Clock, role: Role) -> Iterator[Window
         saved = core.archive.latest(str(folder)) if options.latest else None
         saved = core.archive.find(options.resume) if options.resume else saved
         with hosting(core, role) as host, closing(Window(host, folder, allow, saved.id if saved else None)) as window:
-            yield window
+            try:
+                yield window
+            finally:
+                host.start_no_more()  # what began while the window closes would only be interrupted, or go unseen
     finally:
         core.close(_PATIENCE_AT_QUIT)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mimo_tui.clock import Clock, wall_clock
-from mimo_tui.config import Paths, load_settings
+from mimo_tui.config import Paths, Settings, load_settings
 from mimo_tui.database import FILE_NAME, Database
 from mimo_tui.errors import Problem
 from mimo_tui.host.alerts import Alert, Alerts
@@ -29,15 +29,21 @@ NO_SCHEDULER = "Scheduling is switched off by MIMOCODE_EXPERIMENTAL_CRON."
 
 class Core:
     def __init__(
-        self, paths: Paths, clock: Clock = wall_clock, *, model: str | None = None, base_url: str | None = None
+        self,
+        paths: Paths,
+        clock: Clock = wall_clock,
+        *,
+        model: str | None = None,
+        base_url: str | None = None,
+        settings: Settings | None = None,
     ) -> None:
-        """`model` and `base_url` are the command line's."""
+        """`model` and `base_url` are the command line's. `settings` stand in for the config file's."""
         self.paths = paths
         self.now = clock
         self.zone = local_zone()
         self._flags = {"model": model, "base_url": base_url}
         self._settings_stamp = self._stamp()
-        self.settings = load_settings(paths)
+        self.settings = settings or load_settings(paths)
         self._listeners: list[Callable[[Event], object]] = []
         self.db = Database(paths.data / FILE_NAME)
         self.presence = Presence(paths.data)

@@ -1,6 +1,8 @@
 """Taking runs from the shared queue: which to start here, which to skip, and which to leave waiting."""
 
-from collections.abc import Iterator
+import math
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +21,11 @@ if TYPE_CHECKING:
 
 PARALLEL_POLLS = 8
 NO_MODEL = "waits for a model"
+# Looking at every waiting run at every step would take quadratic time to drain a long queue. So once a look has left
+# a crowd waiting, only the queue's head and the newcomers are looked at, for this many seconds a run.
+_CROWD = 200
+_HEAD = 4
+_REST_PER_RUN = 0.001
 
 
 class Dispatcher:
@@ -28,21 +35,37 @@ class Dispatcher:
         self._host = host
         self._core = host.core
         self._conversations = host.conversations
+        self._crowded_until: dict[Lane, float] = {}
+        self._newest_seen = 0
 
     def dispatch(self) -> None:
         """Call with the host's lock held."""
         lane: Lane
+        seen, self._newest_seen = self._newest_seen, self._core.runs.newest_id()
         for lane in ("show", "work", "poll"):
-            for run in self._queued(lane):
-                if not self.has_room(lane):
-                    break
-                try:
-                    self._consider(self._core.tasks[run.task_id], run)
-                except StoreError:
-                    raise
-                except Exception as error:
-                    self._core.emit(Trouble(f"A run of task {run.task_id} could not start: {error!r}"))
-                    finish_run(self._core, run, Ending("failed", f"it could not start: {error!r}", lasting=True))
+            if not self.has_room(lane):
+                continue
+            if time.monotonic() < self._crowded_until.get(lane, 0):
+                self._go_through(lane, self._queued(lane), most_left=_HEAD)
+                self._go_through(lane, self._core.runs.queued_since(seen, lane, self._conversations.attended))
+            elif (left := self._go_through(lane, self._queued(lane))) > _CROWD:
+                self._crowded_until[lane] = time.monotonic() + left * _REST_PER_RUN
+
+    def _go_through(self, lane: Lane, runs: Iterable[Run], most_left: float = math.inf) -> int:
+        """Gives how many were left waiting."""
+        core, left = self._core, 0
+        for run in runs:
+            if left >= most_left or self._host.is_stopping or not self.has_room(lane):
+                break
+            try:
+                self._consider(core.tasks[run.task_id], run)
+            except StoreError:
+                raise
+            except Exception as error:
+                core.emit(Trouble(f"A run of task {run.task_id} could not start: {error!r}"))
+                finish_run(core, run, Ending("failed", f"it could not start: {error!r}", lasting=True))
+            left += core.runs.is_queued(run)
+        return left
 
     def has_room(self, lane: Lane) -> bool:
         busy = sum(1 for job in self._host.jobs if job.fire and job.fire[1].lane == lane and not job.resume_at)
@@ -51,6 +74,8 @@ class Dispatcher:
     def steer_into(self, job: Job) -> list[tuple[Task, Run]]:
         """Claim the queued fires that may join this turn. None joins a turn that has a task's grants."""
         if not job.conversation or (job.fire and job.fire[0].allow) or not self._core.runs.any_queued():
+            return []
+        if not self._core.tasks.any_steer_into(job.conversation.id):
             return []
         joined = []
         with self._host.lock:

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from mimo_tui.agent.tools.base import Need, Refused, Tool
+from mimo_tui.database import StoreError
 from mimo_tui.errors import Problem
 from mimo_tui.host import gates, plain_run, upkeep
 from mimo_tui.host.conversation import Conversation, Job, OpenConversations, Typed
@@ -22,7 +23,6 @@ from mimo_tui.host.reporting import STOPPING, finish_run
 from mimo_tui.scheduler.records import CANCELLED, Ending
 from mimo_tui.scheduler.worker import GLANCE_SECONDS, Worker
 
-_UPKEEP_GAP = timedelta(minutes=1)
 _STOP_SECONDS = 1.0
 
 MakeTools = Callable[["Host", Job], list[Tool]]
@@ -52,7 +52,8 @@ class Host:
         self.conversations = OpenConversations(core)
         self.dispatcher = Dispatcher(self)
         self._worker = Worker(core.now, self.step, self._is_outdated, self._report_death)
-        self._is_stopping = False
+        self.is_stopping = False
+        self._upkeep = upkeep.Upkeep(core)
         self._tidied_at: datetime | None = None
         self._last_death = ""
         core.db.on_change = self._on_change
@@ -64,10 +65,13 @@ class Host:
     def wake(self) -> None:
         self._worker.wake()
 
+    def start_no_more(self) -> None:
+        self.is_stopping = True
+
     def stop(self) -> None:
         """End all work within about a second. Queued runs stay in the store for the next host."""
+        self.start_no_more()
         with self.lock:
-            self._is_stopping = True
             jobs = list(self.jobs)
         for job in jobs:
             job.cancel.set(STOPPING)
@@ -84,8 +88,8 @@ class Host:
         """Do all that is due; gives the time of the next step."""
         core, began = self.core, time.monotonic()
         with self.lock:
-            if self._is_stopping:
-                return core.now() + _UPKEEP_GAP
+            if self.is_stopping:
+                return core.now() + upkeep.GAP
             due = self._next_time()
             if due and due <= core.now():
                 core.timetable.queue_due(self.conversations.attended)
@@ -95,13 +99,13 @@ class Host:
             must_look_again = self.after_step() | others_run | any_queued | any(job.resume_at for job in self.jobs)
             due = self._next_time()
         now = core.now()
-        if self.fires and not (self._tidied_at and self._tidied_at <= now < self._tidied_at + _UPKEEP_GAP):
+        if self.fires and not (self._tidied_at and self._tidied_at <= now < self._tidied_at + upkeep.GAP):
             self._tidied_at = now
-            upkeep.tidy(core)
+            self._upkeep.tidy(now)
         self._last_death = ""
         # Thousands of held runs make a step slow; looking at them again must not take up the processor.
         soon = timedelta(seconds=min(max(GLANCE_SECONDS, (time.monotonic() - began) * 20), 10))
-        return min(filter(None, [due, now + (soon if must_look_again else _UPKEEP_GAP)]))
+        return min(filter(None, [due, now + (soon if must_look_again else upkeep.GAP)]))
 
     def send(self, conversation: Conversation, typed: Typed) -> None:
         """Start what the user typed, or queue it ahead of any fire."""
@@ -143,7 +147,7 @@ class Host:
             if run.host != self.name and core.presence.is_alive(run.host or ""):
                 others_run = True
             elif run.id not in ours:
-                upkeep.recover(core, run)
+                upkeep.recover(core, run, was_ours=run.host == self.name)
         for job in self.jobs:
             if job.fire is None:
                 continue
@@ -164,7 +168,7 @@ class Host:
     def _next_typed(self, conversation: Conversation) -> None:
         from mimo_tui.host.chat import run_typed
 
-        if conversation.typed and not conversation.turn and not self._is_stopping:
+        if conversation.typed and not conversation.turn and not self.is_stopping:
             typed = conversation.typed.popleft()
             job = Job(conversation.folder, conversation, typed.model)
             self._take_turn(job)
@@ -193,7 +197,7 @@ class Host:
         try:
             work()
         except Exception as error:
-            self._report_fault(job, str(error) if isinstance(error, Problem) else f"Internal error: {error!r}")
+            self._report_fault(job, error)
         finally:
             with self.lock:
                 self.jobs.discard(job)
@@ -202,13 +206,15 @@ class Host:
                     self.conversations.release(job.conversation)
             job.done.set()
 
-    def _report_fault(self, job: Job, text: str) -> None:
+    def _report_fault(self, job: Job, fault: Exception) -> None:
         core, conversation = self.core, job.conversation
+        text = str(fault) if isinstance(fault, Problem) else f"Internal error: {fault!r}"
+        ending = Ending("failed", text, lasting=not isinstance(fault, StoreError))  # a full disk pauses no task
         try:
             if conversation:
                 conversation.add("error", f"{job.fire[0].name}: {text}" if job.fire else text)
             for _, run in job.fires:
-                finish_run(core, run, Ending("failed", text, lasting=True), on_screen=self.is_shown(conversation))
+                finish_run(core, run, ending, on_screen=self.is_shown(conversation))
         except Problem as error:
             core.emit(Trouble(str(error)))
         if conversation and not job.fire:
@@ -230,7 +236,8 @@ class Host:
 
     def _report_death(self, error: BaseException) -> None:
         cause = str(error) if isinstance(error, Problem) else repr(error)
-        if cause != self._last_death and not self._is_stopping:
+        state = "has stopped" if self.core.db.damage else "stopped and is being restarted"
+        if cause != self._last_death and not self.is_stopping:
             self._last_death = cause
             with suppress(Exception):
-                self.core.emit(Trouble(f"The scheduler stopped and is being restarted: {cause}"))
+                self.core.emit(Trouble(f"The scheduler {state}: {cause}"))

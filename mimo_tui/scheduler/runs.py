@@ -12,7 +12,8 @@ from mimo_tui.scheduler.records import MOST_TIMES, Ending, Lane, Run, Task
 
 KEPT = 2000
 _SELECT = f"SELECT {', '.join(Run._fields)} FROM runs"
-_PAGE = 32
+_MAY_RUN_HERE = "(manual OR (SELECT tied_to FROM tasks WHERE tasks.id = task_id) IN (SELECT value FROM json_each(?)))"
+_PAGE = 16
 
 
 class RunStore:
@@ -82,6 +83,9 @@ class RunStore:
     def running(self) -> list[Run]:
         return self._select("status = 'running'")
 
+    def is_queued(self, run: Run) -> bool:
+        return bool(self._db.value("SELECT status = 'queued' FROM runs WHERE id = ?", run.id))
+
     def any_queued(self) -> bool:
         return bool(self._db.row("SELECT 1 FROM runs INDEXED BY runs_queued WHERE status = 'queued' LIMIT 1"))
 
@@ -94,8 +98,8 @@ class RunStore:
         while True:
             rows = self._db.rows(
                 f"SELECT first_due, last_ran, {', '.join(Run._fields)} FROM runs INDEXED BY runs_queued "
-                "WHERE status = 'queued' AND lane = ? AND (first_due, last_ran, id) > (?, ?, ?) AND (manual OR "
-                "(SELECT tied_to FROM tasks WHERE tasks.id = task_id) IN (SELECT value FROM json_each(?))) "
+                "WHERE status = 'queued' AND lane = ? AND (first_due, last_ran, id) > (?, ?, ?) "
+                f"AND {_MAY_RUN_HERE} "
                 "ORDER BY first_due, last_ran, id LIMIT ?",
                 *(lane, *place, ties, _PAGE),
             )
@@ -103,6 +107,14 @@ class RunStore:
             if len(rows) < _PAGE:
                 return
             place = rows[-1][:3]
+
+    def queued_since(self, run_id: int, lane: Lane, open_conversations: Collection[str]) -> list[Run]:
+        """Those of `queued` that were made after that run."""
+        where = f"id > ? AND +status = 'queued' AND +lane = ? AND {_MAY_RUN_HERE} ORDER BY id"
+        return self._select(where, run_id, lane, json.dumps(["", *open_conversations]))
+
+    def newest_id(self) -> int:
+        return int(self._db.value("SELECT max(id) FROM runs") or 0)
 
     def recent(self, limit: int, *, seen_from: str | None) -> list[Run]:
         """Newest first: of all tasks or, for a conversation, of its own and the durable ones."""

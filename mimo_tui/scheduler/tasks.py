@@ -128,6 +128,10 @@ class TaskStore:
         )
         return int(self._db.value(f"SELECT count(*) FROM tasks WHERE {where} AND +{_LIVE}", conversation))
 
+    def any_steer_into(self, conversation: str) -> bool:
+        steers = "iif(json_valid(record), json_extract(record, '$.busy'), '') = 'steer'"  # as in `tasks_steering`
+        return bool(self._db.row(f"SELECT 1 FROM tasks WHERE conversation = ? AND {steers} AND +{_LIVE}", conversation))
+
     def asking(self) -> list[Task]:
         return self._select(f"{_LIVE} AND asks = 1")
 
