@@ -23,11 +23,11 @@ _COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None, clock: Clock = wall_clock) -> int:
     """Exits with 0, 2 for bad input, or 1 for any other failure."""
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         code = _run(list(sys.argv[1:] if arguments is None else arguments), clock)
-        sys.stdout.flush()
+        print(end="", flush=True)
     except Problem as error:
         print(f"mimo-tui: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, BadInput) else 1
@@ -45,9 +45,13 @@ def _run(arguments: list[str], clock: Clock) -> int:
 
         return run_verb(arguments[1:], clock)
     command = arguments.pop(0) if arguments and not arguments[0].startswith("-") else ""
+    if command == "help":
+        command, arguments = "", ["--help"]
     if command and command not in _COMMANDS:
         raise BadInput(f"Unknown command '{command}'.{suggest(command, _COMMANDS) or ' To send a prompt, use -p.'}")
-    options = _parser(command).parse_args(arguments)
+    options = _parser(command).parse_intermixed_args(arguments)
+    if not command:
+        _settle_prompt(options)
     if command == "serve":
         from mimo_tui.frontends.serve import serve
 
@@ -67,6 +71,14 @@ def _run(arguments: list[str], clock: Clock) -> int:
     from mimo_tui.frontends.screen import show
 
     return show(options, clock)
+
+
+def _settle_prompt(options: "argparse.Namespace") -> None:
+    """In `-p --json "text"`, the prompt does not follow its flag."""
+    if options.prompt is None and (options.words or options.json):
+        raise BadInput('A prompt and --json go with -p, as in: mimo-tui -p "what changed today?" --json')
+    if options.words:
+        options.prompt = " ".join([options.prompt, *options.words])
 
 
 def _parser(command: str) -> "argparse.ArgumentParser":
@@ -90,6 +102,7 @@ def _parser(command: str) -> "argparse.ArgumentParser":
     )
     which.add_argument("-r", "--resume", nargs="?", const="", metavar="ID", help="go back to a chat, or pick one")
     parser.add_argument("-p", "--print", dest="prompt", nargs="?", const="", help="one turn; the reply goes to stdout")
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--json", action="store_true", help="with -p: answer in JSON")
     parser.add_argument("--allow", action="append", default=[], metavar="RULE", help="a permission; may be repeated")
     parser.add_argument("--version", action="version", version=f"mimo-tui {__version__}")

@@ -35,6 +35,9 @@ class Caller:
     def is_model(self) -> bool:
         return self.require is not None
 
+    def running_task(self) -> Task | None:
+        return self.core.tasks.get(self.running) if self.running else None
+
     def owns(self, task: Task) -> bool:
         return task.id == self.running or (self.conversation is not None and task.origin == self.conversation)
 

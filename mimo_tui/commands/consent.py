@@ -1,113 +1,190 @@
-"""What the model may do to tasks only with the user's yes. People need nobody's."""
+"""What the model may do to tasks only with the user's yes. People need nobody's.
 
+A question names all that a yes gives before it quotes any prompt, so that a long prompt can hide nothing. It holds no
+clock time, because a yes given after a fire must fit the same call when the fresh run repeats it.
+"""
+
+from dataclasses import replace
 from datetime import timedelta
 
 from mimo_tui.commands.call import Caller
 from mimo_tui.errors import BadInput
+from mimo_tui.host.standing import kind_of
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import CANCELLED, Task
 from mimo_tui.scheduler.when.durations import format_duration
+from mimo_tui.text import count
 
 MOST_BY_MODEL = 50
 _RETIMING = {"schedule", "slot", "next_run", "armed_at", "zone", "active_hours", "jitter", "max_late", "paced"}
 _LEEWAY = timedelta(seconds=2)
+_PAST_ITS_END = "run again after its life is over"
+_PLAINLY = {"True": "on", "False": "off", "None": "none"}
+_SETTINGS = {
+    "folder": "in the folder",
+    "model": "with the model",
+    **{name: f"with --{name}" for name in ("into", "durable", "after", "busy", "timeout")},
+}
 
 
 def check_new(caller: Caller, task: Task) -> None:
-    if caller.is_model:
-        _check_pace(caller, task)
-        if powers := _powers(caller, task, None):
-            _ask(caller, f"schedule {_what(task)} ({task.schedule.words}), with {'; '.join(powers)}")
-
-
-def check_room(caller: Caller) -> None:
-    if caller.is_model and caller.core.tasks.count_for(caller.conversation or "", by_model=True) >= MOST_BY_MODEL:
-        raise BadInput(
-            f"You have {MOST_BY_MODEL} live tasks in this conversation, which is the limit. Delete one first."
-        )
+    if not caller.is_model:
+        return
+    _check_room(caller)
+    _check_pace(caller, task)
+    powers, parent = _powers(caller, task), caller.running_task()
+    if parent and task.action == "prompt" and policy.has_expired(parent, caller.core.now()):
+        powers.append(f"go on after task {parent.id}, which has expired")
+    elif parent and parent.expires_at and task.expires_at and task.expires_at > parent.expires_at:
+        powers.append(f"outlive task {parent.id}, which makes it")
+    if task.action == "prompt" and _is_visitor(caller):
+        powers.append("use this conversation's permissions")
+    if powers:
+        _ask(caller, f"Schedule a {kind_of(task)} ({task.schedule.words})", powers, task)
 
 
 def check_change(caller: Caller, before: Task, after: Task) -> None:
     if not caller.is_model:
         return
-    if after.next_run != before.next_run:
-        _check_pace(caller, after)
     changed = {name for name, value in vars(after).items() if value != getattr(before, name)}
-    powers = _powers(caller, after, before)
-    if powers or (before.has_grants and changed - _RETIMING) or not _is_in_reach(caller, before):
-        given = f", with {'; '.join(powers)}" if powers else ""
-        settings = ", ".join(f"{name} = {getattr(after, name)}" for name in sorted(changed & _SHOWN_AS_THEY_ARE))
-        _ask(caller, f"change task {before.id} to {_what(after)} ({after.schedule.words}){given} {settings}".strip())
-
-
-_SHOWN_AS_THEY_ARE = {"on_change", "only_if", "until", "allow", "max_runs", "durable", "after", "busy", "into", "name"}
+    is_retimed = bool(changed & {"schedule", "next_run"})
+    if is_retimed:
+        _check_pace(caller, after)
+    if is_retimed and not before.is_live:
+        _check_room(caller)
+    had, has = _powers(caller, before), _powers(caller, after)
+    longer = _longer_life(caller, before, after, is_retimed=is_retimed)
+    # Going back to this conversation's folder or model is a gift too, to a task that was kept from them.
+    moved = bool(changed & {"folder", "model"}) and before.action == "prompt"
+    if caller.core.holds.budget_of(after) > caller.core.holds.budget_of(before):
+        longer.append(_spending(caller, after))
+    if set(has) - set(had) or longer or moved or (had and changed - _RETIMING) or not _is_in_reach(caller, before):
+        what = f"Change {_which(caller, before)} to a {kind_of(after)} ({after.schedule.words})"
+        values = {name: str(getattr(after, name)) for name in _SETTINGS if name in changed}
+        settings = [f"{_SETTINGS[name]} {_PLAINLY.get(value, value)}" for name, value in values.items()]
+        if "name" in changed and "text" not in changed:
+            settings.append(f"named “{after.name}”")
+        _ask(caller, ", ".join([what, *settings]), list(dict.fromkeys(has + longer)), after)
 
 
 def check_verb(caller: Caller, verb: str, task: Task) -> None:
     """For the verbs that change no setting."""
     if not caller.is_model:
         return
-    revives = verb in ("resume", "restore", "snooze", "run") and task.state != "active"
-    if verb == "run" and task.id == caller.running:
-        raise BadInput("A task cannot run itself. Use `update` with a new `when`, or `loop`.")
+    if verb == "run":
+        _check_run(caller, task)
+    starts = verb in ("resume", "restore", "snooze", "run")
+    revives = starts and task.state != "active"
     if revives and task.state == "ended":
-        check_room(caller)
-    if verb == "renew" or not caller.owns(task) or (revives and (task.has_grants or task.reason == CANCELLED)):
-        _ask(caller, f"{verb} task {task.id}: {_what(task)}")
+        _check_room(caller)
+    powers = _powers(caller, task)
+    if verb == "renew" or (starts and _is_spent(caller, task)):
+        powers.append(
+            f"live {format_duration(task.lifetime or policy.FUSE)} more" if verb == "renew" else _PAST_ITS_END
+        )
+    elif _owns(caller, task) and not (revives and (powers or caller.running or task.reason == CANCELLED)):
+        return
+    _ask(caller, f"{verb.capitalize()} {_which(caller, task)} ({task.schedule.words})", powers, task)
 
 
-def _is_in_reach(caller: Caller, task: Task) -> bool:
-    return caller.owns(task) and (task.is_live or not (task.has_grants or task.reason == CANCELLED))
+def _check_room(caller: Caller) -> None:
+    if caller.core.tasks.count_for(caller.conversation or "", by_model=True) >= MOST_BY_MODEL:
+        raise BadInput(
+            f"You have {MOST_BY_MODEL} live tasks in this conversation, which is the limit. Delete one first."
+        )
+
+
+def _check_run(caller: Caller, task: Task) -> None:
+    """Tasks that run each other would be a loop without a shortest period."""
+    if task.id == caller.running:
+        raise BadInput("A task cannot run itself. Use `update` with a new `when`, or `loop`.")
+    if caller.running and task.last_started and caller.core.now() - task.last_started < policy.MODEL_GAP:
+        raise BadInput(f"Task {task.id} ran less than 1m ago, so a scheduled turn cannot run it again yet.")
 
 
 def _check_pace(caller: Caller, task: Task) -> None:
-    """A fire that sets a one-shot for the next moment would be a loop without a shortest period."""
-    is_soon = task.next_run and task.next_run - caller.core.now() < policy.MODEL_GAP - _LEEWAY
-    if caller.running and is_soon and task.action == "prompt" and task.schedule.kind == "once" and not task.after:
+    """So would a fire that sets another prompt for the next moment."""
+    if not caller.running or task.action != "prompt" or task.next_run is None or task.on_change:
+        return
+    wait = task.next_run - caller.core.now()
+    earlier = caller.core.tasks.get(task.after) if task.after else None
+    is_chained = earlier is not None and earlier.last_started is None
+    if not is_chained and wait <= (policy.MODEL_GAP - _LEEWAY if task.schedule.kind == "once" else timedelta()):
         raise BadInput("From a scheduled turn, the next prompt must be at least 1m away.")
 
 
-def _powers(caller: Caller, task: Task, before: Task | None) -> list[str]:
-    """What `task` has that the model cannot give by itself, and that it did not have before."""
+def _is_visitor(caller: Caller) -> bool:
+    """Whether this is the fire of a task that was made elsewhere and only aimed at this conversation."""
+    task = caller.running_task()
+    return task is not None and task.into == "named" and task.origin != caller.conversation
 
-    def is_new(name: str) -> bool:
-        return bool(getattr(task, name)) and (before is None or getattr(before, name) != getattr(task, name))
 
-    model, core = caller.model(), caller.core
-    usual_budget = core.holds.budget_of(before) if before else core.settings.daily_tokens // 2
+def _owns(caller: Caller, task: Task) -> bool:
+    return task.id == caller.running or (caller.owns(task) and not _is_visitor(caller))
+
+
+def _is_in_reach(caller: Caller, task: Task) -> bool:
+    return _owns(caller, task) and (task.is_live or not (_powers(caller, task) or task.reason == CANCELLED))
+
+
+def _is_spent(caller: Caller, task: Task) -> bool:
+    """Whether it has had the life that it was given. A one-shot that keeps re-timing itself gets the usual one."""
+    if task.id == caller.running and task.runs and task.schedule.kind == "once" and not task.paced:
+        task = replace(task, expires_at=task.expires_at or task.created_at + policy.FUSE)
+    return policy.has_expired(task, caller.core.now()) or (task.max_runs is not None and task.runs >= task.max_runs)
+
+
+def _powers(caller: Caller, task: Task) -> list[str]:
+    """What `task` has that the model cannot give by itself. Each completes "It may"."""
+    model, is_prompt = caller.model(), task.action == "prompt"
     is_foreign = task.into == "named" and task.conversation != caller.conversation
-    powers = {
-        "the right to run it unattended": task.action == "command" and (is_new("text") or is_new("action")),
-        f"the watch command `{task.on_change}`": is_new("on_change"),
-        f"the --if command `{task.only_if}`": is_new("only_if"),
-        f"the --until command `{task.until}`": is_new("until"),
-        f"permission for {', '.join(task.allow)}": bool(set(task.allow) - set(before.allow if before else ())),
-        f"the folder {task.folder}": is_new("folder") and (before or task.folder != str(caller.folder)),
-        f"the model {task.model}": is_new("model") and task.model != (model and model.ref),
-        f"a budget of {core.holds.budget_of(task):,} tokens a day": core.holds.budget_of(task) > usual_budget,
-        f"fires into conversation {task.conversation}": is_foreign and is_new("conversation"),
-        f"a life of {format_duration(task.lifetime) if task.lifetime else 'no limit'}": _lives_longer(task, before),
-    }
-    return [words for words, applies in powers.items() if applies]
+    is_long_lived = policy.is_recurring_prompt(task) and (task.lifetime is None or task.lifetime > policy.FUSE)
+    powers = [
+        (task.action == "command", f"run `{task.text}` unattended"),
+        (task.on_change, f"run `{task.on_change}` at each poll"),
+        (task.only_if, f"run `{task.only_if}` to decide whether to fire"),
+        (task.until, f"run `{task.until}` to decide whether to end"),
+        (task.allow, f"use {', '.join(task.allow)} without asking"),
+        (task.has_grants or task.folder != str(caller.folder), f"work in {task.folder}"),
+        (task.model and task.model != (model and model.ref), f"use the model {task.model}"),
+        (is_prompt and (task.budget or 0) > caller.core.settings.daily_tokens // 2, _spending(caller, task)),
+        (is_foreign, f"fire into conversation {task.conversation}"),
+        (is_long_lived, _life(task)),
+    ]
+    return [words for applies, words in powers if applies]
 
 
-def _lives_longer(task: Task, before: Task | None) -> bool:
-    if before and before.expires_at:
-        return task.expires_at is None or task.expires_at > before.expires_at
-    if not policy.is_recurring_prompt(task) or (before and policy.is_recurring_prompt(before)):
-        return False
-    return task.lifetime is None or task.lifetime > policy.FUSE
+def _longer_life(caller: Caller, before: Task, after: Task, *, is_retimed: bool) -> list[str]:
+    ends_later = before.expires_at and (after.expires_at is None or after.expires_at > before.expires_at)
+    runs_more = before.max_runs and (after.max_runs is None or after.max_runs > before.max_runs)
+    begins_to_repeat = before.schedule.kind == "once" and not before.paced and after.schedule.kind != "once"
+    gains = [
+        (ends_later, _life(after)),
+        (runs_more, f"have {count(after.max_runs, 'run') if after.max_runs else 'any number of runs'}"),
+        (begins_to_repeat and _powers(caller, before), "repeat, where it was to run once"),
+        (is_retimed and _is_spent(caller, before), _PAST_ITS_END),
+    ]
+    return [words for applies, words in gains if applies]
 
 
-def _what(task: Task) -> str:
-    if task.action == "difference":
-        return "a watch"
-    return f"the command `{task.text}`" if task.action == "command" else f"the {task.action} “{task.text}”"
+def _life(task: Task) -> str:
+    return f"live for {format_duration(task.lifetime)}" if task.lifetime else "go on until it is cancelled"
 
 
-def _ask(caller: Caller, subject: str) -> None:
+def _spending(caller: Caller, task: Task) -> str:
+    return f"spend {caller.core.holds.budget_of(task):,} tokens a day"
+
+
+def _which(caller: Caller, task: Task) -> str:
+    return f"task {task.id}" if _owns(caller, task) else f"task {task.id}, which this conversation does not own,"
+
+
+def _ask(caller: Caller, request: str, powers: list[str], task: Task) -> None:
     from mimo_tui.agent.permissions import exact_rule
     from mimo_tui.agent.tools.base import Need
 
+    subject = f"{request}. It may {'; '.join(powers)}." if powers else f"{request}."
+    if task.action in ("prompt", "reminder"):
+        subject += f" Its text: “{task.text}”"
     assert caller.require
     caller.require(Need("cron", subject, (exact_rule("cron", subject),)))

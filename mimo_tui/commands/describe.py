@@ -12,7 +12,7 @@ from mimo_tui.scheduler.records import Run, Task
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import show_time, stamp, zone
-from mimo_tui.text import brief_number, clip, one_line
+from mimo_tui.text import brief_number, clip, count, one_line
 
 _FAR = timedelta(days=30)
 _TOKENS_PER_RUN = 1800
@@ -124,14 +124,16 @@ def confirmation(caller: Caller, done: str, task: Task, notes: Sequence[str] = (
     core = caller.core
     state = "" if task.state == "active" else f" It is {task.state}."
     lines = [f"{done} {named(task)}: {kind_of(task)}, {schedule_words(task, core.zone)}.{state}"]
-    lines += preview(caller, task, notes)
-    if core.why_not_firing:
-        lines.append(core.why_not_firing)
-    elif not caller.in_window and not core.presence.anyone_fires():
-        lines.append(
-            "No host is running to fire it. Open mimo-tui, or run `mimo-tui serve` or `mimo-tui service install`."
-        )
-    return "\n".join(lines)
+    return "\n".join([*lines, *preview(caller, task, notes), *why_it_waits(caller)])
+
+
+def why_it_waits(caller: Caller) -> list[str]:
+    """A line for when nothing is there to fire what has just been stored."""
+    if caller.core.why_not_firing:
+        return [caller.core.why_not_firing]
+    if caller.in_window or caller.core.presence.anyone_fires():
+        return []
+    return ["No host is running to fire it. Open mimo-tui, or run `mimo-tui serve` or `mimo-tui service install`."]
 
 
 def _forecast(caller: Caller, task: Task) -> list[str]:
@@ -149,10 +151,8 @@ def _forecast(caller: Caller, task: Task) -> list[str]:
     price = model.cost(tokens)
     amount = f"{brief_number(tokens)} tokens" + ("" if price is None else f" (${price:.{2 if price >= 0.01 else 4}f})")
     if is_rate:
-        cost = (
-            f"about {runs:.0f} runs and {amount} a day" if runs >= 1.5 else f"about {runs:.2g} run and {amount} a day"
-        )
-        cost += ", where its budget stops it" if size * runs > budget else ""
+        often = count(round(runs), "run") if runs >= 0.95 else f"{runs:.2g} runs"
+        cost = f"about {often} and {amount} a day" + (", where its budget stops it" if size * runs > budget else "")
     else:
         cost = f"about {amount} a run" + ("; polls are free" if task.is_gated else "")
     return [f"Cost: {cost}", *filter(None, [model.provider.caution])]

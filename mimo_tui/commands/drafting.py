@@ -1,14 +1,16 @@
 """Building or changing a task from a verb's arguments. Nothing here is saved."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mimo_tui import config_values
 from mimo_tui.commands.call import Args, Caller
+from mimo_tui.commands.lines import is_shell_line
 from mimo_tui.commands.options import OPTIONS
 from mimo_tui.errors import BadInput, suggest
 from mimo_tui.scheduler import policy
@@ -18,7 +20,9 @@ from mimo_tui.scheduler.when.grammar import as_one_shot, parse_when
 from mimo_tui.scheduler.when.hours import ActiveHours
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import find_zone
-from mimo_tui.text import is_command, one_line
+from mimo_tui.text import count, is_command, one_line
+
+T = TypeVar("T")
 
 LONGEST_TEXT = 100_000
 _LONGEST_CHAIN = 100
@@ -48,14 +52,16 @@ def whole_number(key: str, value: str, most: int) -> int:
 
 def new_task(caller: Caller, args: Args, schedule: Schedule, *, paced: bool = False) -> tuple[Task, list[str]]:
     """The task, and notes on what was not taken as given."""
-    core, now = caller.core, caller.core.now()
+    core, now, parent = caller.core, caller.core.now(), caller.running_task()
+    # A conversation that exists for one fire is nobody's to come back to, and goes if the run is quiet.
+    conversation = None if parent and parent.into == "new" else caller.conversation
     blank = Task(
         *(core.tasks.new_id(), "", "reminder", "", schedule, str(caller.folder), now),
         zone=zone_of(caller, args) or schedule.zone or core.zone,
         origin=caller.conversation,
         by_model=caller.is_model,
-        into="named" if caller.conversation else "own" if paced else "new",
-        conversation=caller.conversation,
+        into="named" if conversation else "own" if paced else "new",
+        conversation=conversation,
         durable=not (caller.in_window and (paced or (schedule.kind == "interval" and not args.get("one_shot")))),
         paced=paced,
         jitter=core.settings.jitter,
@@ -78,9 +84,19 @@ def changed_task(caller: Caller, task: Task, args: Args) -> tuple[Task, list[str
         raise BadInput("A one-shot is an instant. To move it, give --when as well as --tz.")
     timed = replace(timed, zone=zone_of(caller, args) or task.zone)
     changed, notes = _applied(caller, timed, args, now, before=task)
-    if any(getattr(changed, name) != getattr(task, name) for name in _TIMING) and (task.slot or "when" in args):
-        changed = _armed(changed, now)
-    return changed, notes
+    if "max_runs" in args and changed.max_runs is not None and changed.max_runs <= task.runs:
+        raise BadInput(f"--max-runs counts from the start, and it has had {count(task.runs, 'run')}. Give more.")
+    is_retimed = any(getattr(changed, name) != getattr(task, name) for name in _TIMING)
+    if (is_retimed and task.slot) or ("when" in args and not (task.slot and task.is_live)):
+        return _armed(changed, now), notes
+    return (_armed(changed, now) if _outlives_last_run(task, changed, now) else changed), notes
+
+
+def _outlives_last_run(before: Task, after: Task, now: datetime) -> bool:
+    """Whether a task that had no times left, though it has not ended yet, has been given more."""
+    is_extended = (after.expires_at, after.max_runs) != (before.expires_at, before.max_runs)
+    was_over = before.is_live and before.slot is None and before.schedule.kind != "once"
+    return was_over and is_extended and not policy.has_expired(after, now)
 
 
 def _applied(
@@ -91,7 +107,11 @@ def _applied(
     for step in (_with_text, _with_place, _with_target, _with_chain):
         task = step(caller, task, args)
     if args.get("one_shot"):
-        task = replace(task, max_runs=1) if task.is_gated else replace(task, schedule=as_one_shot(task.schedule, now))
+        task = (
+            replace(task, max_runs=task.runs + 1)
+            if task.is_gated
+            else replace(task, schedule=as_one_shot(task.schedule, now))
+        )
     task, notes = within_floor(task)
     if task.on_change and task.schedule.kind == "once":
         raise BadInput("--on-change compares one poll with the next, so it needs a WHEN that repeats: 'every 30s'.")
@@ -111,7 +131,8 @@ def _busy(value: str) -> str:
 
 
 def _gate(command: str) -> str:
-    return "" if _clears(command) else checked_text(command.strip().removeprefix("!"))
+    """The `!` of `!ls` only marks a command; that of `! pgrep train` is the shell's own "not"."""
+    return "" if _clears(command) else checked_text(re.sub(r"^!(?=\S)", "", command.strip()))
 
 
 def _clears(value: object) -> bool:
@@ -138,7 +159,7 @@ _PLAIN: dict[str, tuple[str, Callable[[Any], object]]] = {
 }
 
 
-def _read(key: str, read: Callable[[Any], object], value: object) -> object:
+def _read(key: str, read: Callable[[Any], T], value: object) -> T:
     try:
         return read(value)
     except BadInput as error:
@@ -163,7 +184,7 @@ def _with_text(caller: Caller, task: Task, args: Args) -> Task:
     text = checked_text(args.get("prompt", task.prompt)).strip()
     if text and args.get("remind", task.action == "reminder"):
         task = replace(task, action="reminder", text=text)
-    elif text[:1] in ("!", "！") and text[1:].strip() and ("prompt" in args or task.action != "prompt"):
+    elif is_shell_line(text) and ("prompt" in args or task.action != "prompt"):
         task = replace(task, action="command", text=text[1:].strip())
     elif text.lstrip("!！"):
         task = replace(task, action="prompt", text=text)
@@ -240,9 +261,11 @@ def _with_life(caller: Caller, task: Task, args: Args, now: datetime, before: Ta
     if args.get("permanent") or _clears(args.get("expires")):
         lifetime = None
     elif "expires" in args:
-        lifetime = parse_duration(args["expires"])
+        lifetime = _read("expires", parse_duration, args["expires"])
     elif begins_to_recur and (caller.conversation or task.paced) and not task.expires_at:
-        lifetime = policy.FUSE
+        # Else a task could outlive its fuse by making its own successor.
+        inherited = (parent := caller.running_task()) and parent.expires_at
+        return replace(task, lifetime=policy.FUSE, expires_at=min(now + policy.FUSE, inherited or now + policy.FUSE))
     else:
         return task
     return replace(task, lifetime=lifetime, expires_at=now + lifetime if lifetime else None)

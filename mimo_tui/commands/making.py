@@ -1,5 +1,6 @@
 """The verbs that make and edit tasks."""
 
+import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -7,38 +8,62 @@ from mimo_tui.commands import consent
 from mimo_tui.commands.call import Answer, Args, Caller
 from mimo_tui.commands.describe import confirmation, task_json, time_lines, zone_hint
 from mimo_tui.commands.drafting import changed_task, new_task, read_when, whole_number, zone_of
-from mimo_tui.commands.lines import Word, joined, split_words
+from mimo_tui.commands.lines import Word, is_shell_line, joined, split_words
+from mimo_tui.commands.options import TASK_KEYS
 from mimo_tui.errors import BadInput
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import CANCELLED, Task
 from mimo_tui.scheduler.when.durations import parse_duration
-from mimo_tui.scheduler.when.grammar import parse_instant, split_when
+from mimo_tui.scheduler.when.grammar import NoTime, is_when, parse_instant, split_when
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import stamp
 from mimo_tui.text import one_line
 
 _PACE = (60, 3600)
+_WATCH_PERIOD = "every 30s"
 _REPEAT = timedelta(minutes=2)
 _JOB = ("action", "text", "folder", "on_change", "only_if", "until", "after", "paced")
 
 
 def when_and_text(caller: Caller, words: list[Word], args: Args) -> Args:
     """Tell WHEN from TEXT, by the quotes if there are any."""
-    if not words:
-        return args
-    if len(words) == 2 and (words[0].quoted or words[1].quoted):
-        return {**args, "when": words[0].text, "prompt": words[1].text}
+    args = args | (_by_quotes(words) or _by_grammar(caller, words, args))
+    text = "" if args.get("remind") else args.get("prompt", "")
+    for word in words:
+        if word.quoted and is_shell_line(word.text) and text != word.text and text.startswith(word.typed.strip()):
+            raise BadInput("Put the whole command in one pair of quotes, as in: '!ls -l'.")
+    return args
+
+
+def _by_quotes(words: list[Word]) -> Args:
+    if len(words) < 2:
+        return {}
+    first, last = words[0], words[-1]
+    if first.quoted and is_when(first.text):
+        return {"when": first.text, "prompt": joined(words[1:])}
+    if last.quoted and is_when(joined(words[:-1])):
+        return {"when": joined(words[:-1]), "prompt": last.text}
+    if len(words) == 2 and (first.quoted or last.quoted):
+        when, text = (last, first) if is_when(last.text) else (first, last)
+        return {"when": when.text, "prompt": text.text}
+    return {}
+
+
+def _by_grammar(caller: Caller, words: list[Word], args: Args) -> Args:
     core = caller.core
     try:
         schedule, text = split_when(joined(words), core.now(), core.zone, zone_of(caller, args))
     except BadInput as error:
-        if "after" not in args or not str(error).startswith("No time found"):
+        may_go_without = not words or args.keys() & {"after", "on_change"}
+        if not (may_go_without and isinstance(error, NoTime)):
             raise
-        return {**args, "prompt": joined(words)}
-    return {**args, "when": schedule, "prompt": joined(split_words(text))}
+        return {"prompt": joined(words)}
+    return {"when": schedule, "prompt": joined(split_words(text))}
 
 
 def draft(caller: Caller, args: Args) -> tuple[Task, list[str]]:
+    if args.get("on_change"):
+        args = {"when": _WATCH_PERIOD, **args}
     if "when" not in args and "after" not in args:
         raise BadInput("Say when, as in: schedule 'every 10m' 'check the deploy'.")
     now = caller.core.now()
@@ -54,7 +79,6 @@ def schedule(caller: Caller, args: Args) -> Answer:
 
 
 def _add(caller: Caller, task: Task, notes: list[str]) -> Answer:
-    consent.check_room(caller)
     consent.check_new(caller, task)
     core = caller.core
     with core.db.write(sync=True):
@@ -72,7 +96,7 @@ def _twin(caller: Caller, task: Task) -> Task | None:
         return None
     for other in caller.core.tasks.with_text(task.text):
         is_same_job = all(getattr(other, name) == getattr(task, name) for name in _JOB)
-        is_ours = caller.owns(other) or other.conversation in (task.conversation, None)
+        is_ours = caller.running or caller.owns(other) or other.conversation in (task.conversation, None)
         if is_same_job and is_ours and caller.sees(other) and _is_same_time(other, task):
             return other
     return None
@@ -100,25 +124,22 @@ def loop(caller: Caller, args: Args) -> Answer:
     with core.db.write(sync=True):
         task = core.tasks[existing.id]
         if not task.is_live:
-            raise BadInput(
-                f"Loop {task.id} has ended ({task.reason}), so it cannot be re-armed. Do not start it again."
-            )
+            raise BadInput(f"Loop {task.id} has ended ({task.reason}), so it cannot be re-armed. Leave it at that.")
         if policy.has_expired(task, core.now()):
             raise BadInput(f"Loop {task.id} has expired, so this is its last run. The user can renew it.")
         task = core.timetable.retime(policy.paced_to(replace(task, pace_reason=reason, misses=0), due, core.now()))
     next_time = time_lines([task.next_run or due], core.zone)[0]
     state = "" if task.state == "active" else " It is paused, and fires once the user resumes it."
-    return Answer(" ".join([f"Loop {task.id} fires again at {next_time}.{state}", *notes]), task_json(task))
+    if any(args[key] for key in args.keys() & set(TASK_KEYS) - {"now", "timezone"}):
+        notes.append("Its options are as they were: `update` changes them.")
+    lines = [f"Loop {task.id} fires again at {next_time}.{state}", *notes, core.why_not_firing]
+    return Answer(" ".join(filter(None, lines)), task_json(task))
 
 
 def _seconds(value: str | None) -> float:
     if value is None:
         raise BadInput("Give the delay in seconds, as in: loop 300 'check the deploy'.")
-    return int(value) if value.removeprefix("-").isdecimal() and len(value) < 12 else _span(value)
-
-
-def _span(value: str) -> float:
-    return parse_duration(f"{value}s" if value.replace(".", "", 1).isdecimal() else value).total_seconds()
+    return float(value) if re.fullmatch(r"-?\d{1,12}(\.\d+)?", value) else parse_duration(value).total_seconds()
 
 
 def _same_loop(caller: Caller, prompt: str) -> Task | None:
@@ -126,7 +147,7 @@ def _same_loop(caller: Caller, prompt: str) -> Task | None:
     text, tasks = prompt.removeprefix("!"), caller.core.tasks
     same = [task for task in tasks.with_text(text, ended=True) if task.paced and task.folder == str(caller.folder)]
     same = [task for task in same if caller.owns(task) or task.origin == caller.conversation]
-    running = tasks.get(caller.running) if caller.running else None
+    running = caller.running_task()
     candidates = [task for task in same if task.is_live] + ([running] if running and running.paced else [])
     refused = [task for task in same if task.reason == CANCELLED] if caller.is_model else []
     return next(iter(candidates + refused), None)
@@ -143,13 +164,14 @@ def update(caller: Caller, args: Args) -> Answer:
         task, notes = changed_task(caller, before, args)
         if "allow" in args:
             task = replace(task, denied=())
-        task = core.timetable.retime(task) if task.schedule != before.schedule else core.tasks.save(task)
+        is_retimed = task.schedule != before.schedule or ("when" in args and not before.is_live)
+        task = core.timetable.retime(task) if is_retimed else core.tasks.save(task)
     return Answer(confirmation(caller, "Updated", task, notes), task_json(task))
 
 
 def rename(caller: Caller, args: Args) -> Answer:
     if not args.get("prompt"):
-        raise BadInput("Give the new text, as in: rename ID 'check the deploy'.")
+        raise BadInput("Give the new text, as in: rename ID 'check the deploy'. For its name: update ID --name N.")
     return update(caller, args)
 
 

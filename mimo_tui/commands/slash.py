@@ -52,9 +52,14 @@ def _verb(read: str) -> Callable[[Window, str], str]:
     return run
 
 
-def _cron(window: Window, line: str) -> str:
-    verb = asks_for_help(split_words(line))
-    return help_text(verb) if verb is not None else _verb("cron")(window, line)
+def _with_help(read: str) -> Callable[[Window, str], str]:
+    """A command whose line starts with a verb."""
+
+    def run(window: Window, line: str) -> str:
+        verb = asks_for_help(split_words(line)) if line or read == "cron" else None
+        return help_text(verb) if verb is not None else _verb(read)(window, line)
+
+    return run
 
 
 def _new(window: Window, line: str) -> None:
@@ -90,8 +95,8 @@ _COMMANDS = (
     Slash("remind", "WHEN TEXT", "show a reminder; no model is called", _verb("remind"), True),
     Slash("watch", '[interval] "CMD" [PROMPT]', "wake only when a command's output changes", _verb("watch"), True),
     Slash("later", "WHEN PROMPT", "send a prompt at another time", _verb("later"), True),
-    Slash("loops", "[cancel | pause | resume] [ID… | all]", "list or stop tasks", _verb("loops"), True),
-    Slash("cron", "VERB …", "every task verb", _cron, True),
+    Slash("loops", "[cancel | pause | resume] [ID… | all]", "list or stop tasks", _with_help("loops"), True),
+    Slash("cron", "VERB …", "every task verb", _with_help("cron"), True),
     Slash("digest", "", "what ran, failed and waits", lambda window, _: window.inbox.digest(), True),
     Slash("agenda", "", "the past and next 24 hours", _show("agenda"), True),
     Slash("new", "", "start a conversation", _new),
@@ -137,6 +142,8 @@ def _run_command(window: Window, line: str, piped: str) -> Show | str | None:
 
     name, rest = [*line[1:].split(maxsplit=1), "", ""][:2]
     name, known, config = name.lower(), commands(window), window.core.paths.config
+    if name in known and name != "cron" and rest.lower() in ("--help", "-h"):
+        return f"/{name} {known[name].hint}".strip() + f": {known[name].summary}"
     if name in known:
         return known[name].run(window, rest)
     custom = find_prompt_files(window.folder, config)

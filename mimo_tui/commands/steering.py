@@ -1,11 +1,12 @@
 """The verbs that stop, start and answer tasks."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from mimo_tui.commands import consent
 from mimo_tui.commands.call import Answer, Args, Caller
-from mimo_tui.commands.describe import named, run_json, task_json
+from mimo_tui.commands.describe import named, run_json, task_json, why_it_waits
 from mimo_tui.config import add_allow_rules
 from mimo_tui.errors import BadInput, Problem
 from mimo_tui.host.standing import ending_words, to_the_second
@@ -25,24 +26,42 @@ def _change(caller: Caller, verb: str, tasks: list[Task], change: Callable[[Task
         return [change(caller.core.tasks[task.id]) for task in tasks]
 
 
-def _chosen(caller: Caller, args: Args, fits: Callable[[Task], bool]) -> list[Task]:
-    names = args.get("ids") or [args.get("id")]
-    if args.get("all") or [str(name).lower() for name in names] == ["all"]:
-        tasks = caller.core.tasks.listed(seen_from=caller.conversation)
-        return [task for task in tasks if fits(task) and (caller.owns(task) or not caller.is_model)]
-    if len(names) > 1 and (whole := caller.core.tasks.named(" ".join(names))):
+def _names(args: Args) -> list[str | None]:
+    return args.get("ids") or [args.get("id")]
+
+
+def _wants_all(args: Args) -> bool:
+    if args.get("all") and args.get("ids"):
+        raise BadInput("Give ids or --all, not both.")
+    return bool(args.get("all")) or [str(name).lower() for name in _names(args)] == ["all"]
+
+
+def _named(caller: Caller, args: Args) -> list[Task]:
+    names = _names(args)
+    if len(names) > 1 and (whole := caller.core.tasks.named(" ".join(args["ids"]))):
         names = [whole]
     return list({task.id: task for task in map(caller.find, names)}.values())
 
 
+def _chosen(caller: Caller, args: Args, fits: Callable[[Task], bool]) -> list[Task]:
+    if not _wants_all(args):
+        return _named(caller, args)
+    tasks = caller.core.tasks.listed(seen_from=caller.conversation)
+    return [task for task in tasks if fits(task) and (caller.owns(task) or not caller.is_model)]
+
+
 def _answer(caller: Caller, args: Args, done: str, tasks: list[Task], advice: str = "") -> Answer:
+    core = caller.core
+
     def line(task: Task) -> str:
         when = task.state == "active" and task.next_run
-        return f"{done} {named(task)}." + (f" Next: {to_the_second(when, caller.core.zone)}." if when else "")
+        return f"{done} {named(task)}." + (f" Next: {to_the_second(when, core.zone)}." if when else "")
 
     lines = [f"{done} {count(len(tasks), 'task')}."] if len(tasks) > _NAMED_IN_ANSWER or not tasks else map(line, tasks)
+    warning = core.why_not_firing if any(task.state == "active" for task in tasks) else ""
     data = [task_json(task) for task in tasks]
-    return Answer("\n".join(lines) + advice, data[0] if len(data) == 1 and not args.get("all") else data)
+    is_one = len(data) == 1 and not _wants_all(args)
+    return Answer("\n".join(lines) + f"{advice} {warning}".rstrip(), data[0] if is_one else data)
 
 
 def delete(caller: Caller, args: Args) -> Answer:
@@ -54,8 +73,11 @@ def delete(caller: Caller, args: Args) -> Answer:
         return (caller.core.timetable.stop if caller.running else caller.core.timetable.end)(task, reason)
 
     tasks = _change(caller, "delete", _chosen(caller, args, lambda _: True), end)
-    undo = f" `restore {tasks[0].id if len(tasks) == 1 else 'ID'}` undoes it." if tasks and not caller.is_model else ""
-    return _answer(caller, args, "Cancelled", tasks, undo)
+    ids = " ".join(task.id for task in tasks)
+    undo = (
+        f" `restore {ids}` undoes it." if len(tasks) <= _NAMED_IN_ANSWER else " `list --all` shows what to `restore`."
+    )
+    return _answer(caller, args, "Cancelled", tasks, undo if tasks and not caller.is_model else "")
 
 
 def pause(caller: Caller, args: Args) -> Answer:
@@ -82,14 +104,16 @@ def restore(caller: Caller, args: Args) -> Answer:
             raise BadInput(f"Task {task.id} has not ended: it is {task.state}.")
         return caller.core.timetable.restore(task)
 
-    return _answer(caller, args, "Restored", _change(caller, "restore", [caller.find(args.get("id"))], bring_back))
+    return _answer(caller, args, "Restored", _change(caller, "restore", _named(caller, args), bring_back))
 
 
 def snooze(caller: Caller, args: Args) -> Answer:
     task = caller.find(args.get("id"))
     if "duration" not in args:
         raise BadInput("Say for how long, as in: snooze ID 10m.")
-    span = parse_duration(args["duration"])
+    if UNREVIEWED in (task.reason, task.paused_for):
+        raise BadInput(f"Task {task.id} was {UNREVIEWED}.")
+    span = parse_duration(re.sub(r"(?i)^(for|in|by) ", "", args["duration"]))
     if caller.running and task.action == "prompt":
         span = max(span, policy.MODEL_GAP)
     tasks = _change(caller, "snooze", [task], lambda task: caller.core.timetable.snooze(task, span))
@@ -125,8 +149,10 @@ def approve(caller: Caller, args: Args) -> Answer:
         _question(task, {"question": question})
         task = core.tasks.save(replace(task, question=None, allow=tuple(dict.fromkeys(task.allow + question.rules))))
         core.timetable.run_now(task)
-    granted = f" It may now use {one_line(', '.join(question.rules), 400)}." if question.rules else ""
-    return Answer(f"Approved {named(task)}; a fresh run is queued.{granted}", task_json(task))
+    who = "Every task and conversation" if args.get("always") else "It"
+    granted = f" {who} may now use {one_line(', '.join(question.rules), 400)}." if question.rules else ""
+    lines = [f"Approved {named(task)}; a fresh run is queued.{granted}", *why_it_waits(caller)]
+    return Answer("\n".join(lines), task_json(task))
 
 
 def deny(caller: Caller, args: Args) -> Answer:

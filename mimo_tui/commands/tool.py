@@ -1,7 +1,9 @@
 """The model's `cron` tool: a flat schema over the verbs."""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from mimo_tui.agent.tools import arguments
@@ -54,9 +56,16 @@ _SCHEMA = arguments.schema(
 _SCHEMA["properties"]["action"]["enum"] = [name for name, verb in VERBS.items() if verb.for_model]
 _SCHEMA["properties"]["allow"]["items"] = {"type": "string"}
 del _SCHEMA["required"]
-_OTHER_NAMES = {"cron": "when", "schedule": "when", "tz": "timezone", "task_id": "id", "text": "prompt"}
+_OTHER_NAMES = {
+    "cron": "when",
+    "schedule": "when",
+    "tz": "timezone",
+    "task_id": "id",
+    "text": "prompt",
+    "message": "prompt",
+}
 _PLAIN = ("action", "script", "id", "delay_seconds", "duration")
-_SPANS = ("timeout", "max_late")
+_SPANS = ("timeout", "max_late", "delay_seconds", "duration")
 _LONGEST_ANSWER = 30_000
 
 
@@ -82,10 +91,10 @@ def _is_news(text: str) -> bool:
 
 def _call(caller: Caller, fields: Args) -> str:
     if script := fields.get("script"):
-        words = split_words(script)
-        words = words[1:] if words[0].text.lstrip("/") == "cron" else words
+        words = split_words(re.sub(r"^(mimo-tui\s+)?/?cron(\s+|$)", "", script))
         if (verb := asks_for_help(words)) is not None:
             return help_text(verb)
+        _check_script(words[0].text, fields)
         name, args = read_line(caller, words)
     else:
         name, args = _named_call(fields)
@@ -93,16 +102,31 @@ def _call(caller: Caller, fields: Args) -> str:
     return json.dumps(answer.data, ensure_ascii=False) if args.get("json") else answer.text
 
 
+def _check_script(first_word: str, fields: Args) -> None:
+    """Models take `script` for a shell script, or expect the other fields to add to it."""
+    others = [key for key, value in fields.items() if value and key not in ("script", "action", "reason")]
+    if others or fields.get("action", first_word).lower() not in (first_word.lower(), "script"):
+        raise BadInput(
+            "Give either `script`, a line such as: list --all, or the other fields. A command is prompt: !cmd."
+        )
+
+
 def _named_call(fields: Args) -> tuple[str, Args]:
     if "action" not in fields:
         raise BadInput('Give `action`, as in {"action": "schedule", "when": "in 10m", "prompt": "check the build"}.')
     verb = find_verb(fields["action"], for_model=True)
-    delay = fields.get("delay_seconds") and f"{fields['delay_seconds']}s"
-    if verb.name == "snooze" and (span := delay or fields.get("when", "").removeprefix("in ")):
-        fields.setdefault("duration", span)
-    elif verb.name in ("schedule", "update") and delay:
-        fields.setdefault("when", f"in {delay}")
     keys = {*verb.positions, *verb.options, *(["id"] if "ids" in verb.positions else [])}
+    delay, when = fields.get("delay_seconds"), fields.get("when", "").removeprefix("in ")
+    stand_ins = {
+        "when": delay and f"in {delay}",
+        "duration": delay or when,
+        "delay_seconds": when,
+        # Without this, a running task that deletes another by name would delete itself.
+        "id": "name" not in keys and fields.get("name"),
+    }
+    fields = {key: value for key, value in stand_ins.items() if value} | fields
+    if verb.name == "update" and fields.get("remind") is False:
+        del fields["remind"]  # Models that fill in every field would turn reminders into prompts.
     return verb.name, {key: value for key, value in fields.items() if key in keys}
 
 
@@ -112,18 +136,32 @@ def _fields(given: Mapping[str, Any]) -> Args:
     for name, raw in given.items():
         key = name.lower().replace("-", "_")
         key = _OTHER_NAMES.get(key, key)
-        if raw in (None, "", [], {}):
+        if raw in (None, "", [], {}, "null") or (key != name and given.get(key)):
             continue
-        if key not in OPTIONS and key not in _PLAIN:
+        if key == "recurring":
+            fields.setdefault("one_shot", arguments.flag(given, name) is False)
+        elif key not in OPTIONS and key not in _PLAIN:
             raise BadInput(f"Unknown field `{one_line(name, 40)}`.{suggest(key, _SCHEMA['properties'])}")
-        value: object
-        if key in REPEATED:
-            value = [str(rule) for rule in (raw if isinstance(raw, list) else [raw])]
-        elif key in OPTIONS and not OPTIONS[key].value:
-            value = arguments.flag(given, name)
-        else:
-            value = arguments.text(given, name) if raw != 0 else None
-            value = f"{value}s" if key in _SPANS and value and value.isdecimal() else value
-        if value is not None:
+        elif (value := _value(given, name, key)) not in (None, []):
             fields[key] = value
     return fields
+
+
+def _value(given: Mapping[str, Any], name: str, key: str) -> object:
+    if key in REPEATED:
+        return _rules(given[name])
+    if key in OPTIONS and not OPTIONS[key].value:
+        return arguments.flag(given, name)
+    if key == "delay_seconds" and str(given.get("action")).strip().lower() == "loop":
+        return arguments.text(given, name)  # There even 0 is a delay, which is clamped.
+    text = arguments.text(given, name) if given[name] != 0 else None
+    if text is None or (text == "0" and key in (*_SPANS, "max_runs", "budget")):
+        return None
+    return f"{text}s" if key in _SPANS and re.fullmatch(r"\d+(\.\d+)?", text) else text
+
+
+def _rules(raw: object) -> list[str]:
+    if isinstance(raw, str) and raw.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            raw = json.loads(raw)
+    return [str(rule) for rule in (raw if isinstance(raw, list) else [raw]) if rule and str(rule).strip()]

@@ -9,30 +9,31 @@ from pathlib import Path
 from typing import Any
 
 from mimo_tui.agent.permissions import check_rule
-from mimo_tui.clock import from_ms
+from mimo_tui.agent.tools.arguments import flag
+from mimo_tui.clock import from_ms, to_ms
 from mimo_tui.commands.call import Answer, Args, Caller
-from mimo_tui.commands.describe import named, task_page
+from mimo_tui.commands.describe import named, task_page, why_it_waits
 from mimo_tui.commands.drafting import checked_text, default_name, within_floor
+from mimo_tui.commands.portable import EARLIEST_MS, LATEST_MS, from_entry, to_entry
 from mimo_tui.errors import BadInput, Problem
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import UNREVIEWED, Task
+from mimo_tui.scheduler.timetable import MOST_TASKS
 from mimo_tui.scheduler.when.grammar import parse_when
 from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.scheduler.when.zones import zone
 from mimo_tui.text import count, one_line, read_text
 
 MIMO_CODE_FILE = Path(".mimocode/scheduled_tasks.json")
 _FORMAT, _VERSION = "mimo-tui", 1
 _LARGEST = 50_000_000
-_EARLIEST_MS, _LATEST_MS = 10**11, 10**13
-_NOT_CARRIED = (
-    *("origin", "conversation", "by_model", "durable", "question", "last_started", "unread", "quiet_run"),
-    *("quiet_runs", "failures", "faults", "misses", "polls"),
-)
+_NAMED_IN_ANSWER = 100
+_NAMED_IN_OFFER = 10
 
 
 def export_tasks(caller: Caller, args: Args) -> Answer:
     tasks = [task for task in caller.core.tasks.listed() if task.is_live]
-    data = {"format": _FORMAT, "version": _VERSION, "tasks": [_portable(task.to_json()) for task in tasks]}
+    data = {"format": _FORMAT, "version": _VERSION, "tasks": [to_entry(task) for task in tasks]}
     text = json.dumps(data, ensure_ascii=False, indent=2)
     if "file" not in args:
         return Answer(text, data)
@@ -49,39 +50,56 @@ def export_tasks(caller: Caller, args: Args) -> Answer:
 
 def import_tasks(caller: Caller, args: Args) -> Answer:
     core, path = caller.core, caller.folder / os.path.expanduser(args.get("file", MIMO_CODE_FILE))
-    tasks, rejected = read_tasks(caller, path)
+    tasks, rejected = _read_tasks(caller, path, _load(path))
+    if rejected and not tasks:
+        raise BadInput(f"Nothing in {path} can be imported: {one_line('; '.join(rejected), 600)}")
     with core.db.write(sync=True):
-        new = {task.id: task for task in tasks if core.tasks.get(task.id) is None}
-        core.timetable.add(*new.values())
+        new = _not_here(caller, tasks)
+        core.timetable.add(*new)
     known = len(tasks) - len(new)
-    lines = [f"Imported {count(len(new), 'task')} from {path}." + (f" {known:,} were here already." if known else "")]
-    lines += [task_page(core, task) if task.has_grants else f"  {named(task)}" for task in new.values()]
-    lines += [f"Left out {fault}" for fault in rejected]
-    return Answer("\n".join(lines), {"imported": list(new), "existing": known, "rejected": rejected})
+    lines = [f"Imported {count(len(new), 'task')} from {path}." + (f" Already here: {known:,}." if known else "")]
+    lines += [
+        task_page(core, task) if task.state == "paused" else f"  {named(task)}" for task in new[:_NAMED_IN_ANSWER]
+    ]
+    lines += [f"Left out {fault}" for fault in rejected] + (why_it_waits(caller) if new else [])
+    return Answer("\n".join(lines), {"imported": [task.id for task in new], "existing": known, "rejected": rejected})
 
 
 def offer(caller: Caller) -> str:
-    """What to tell a user who opens a project with MiMo Code tasks that are not here yet."""
+    """What to tell a user who opens a project with MiMo Code tasks that are not here yet. Never raises."""
     from mimo_tui.agent.project import folders_from_root
 
-    for folder in reversed(folders_from_root(caller.folder)):
-        if (path := folder / MIMO_CODE_FILE).is_file():
-            new = [task for task in read_tasks(caller, path)[0] if caller.core.tasks.get(task.id) is None]
-            command = f"/cron import {os.path.relpath(path, caller.folder)}"
-            listing = "".join(f"\n  {task.schedule.words}: {one_line(task.text, 80)}" for task in new[:10])
-            return f"MiMo Code has {count(len(new), 'task')} here. None runs until you type {command}{listing}" * bool(
-                new
-            )
-    return ""
+    paths = (folder / MIMO_CODE_FILE for folder in reversed(folders_from_root(caller.folder)))
+    path = next(filter(os.path.isfile, paths), None)
+    if path is None or not caller.core.settings.cron_enabled:
+        return ""
+    try:
+        data = _load(path)
+        # An export can name a folder, a model and a budget, none of which the offer would show.
+        new = [] if data.get("format") == _FORMAT else _not_here(caller, _read_tasks(caller, path, data)[0])
+    except Problem as error:
+        return f"MiMo Code's tasks cannot be imported. {error}"
+    lines = [
+        f"MiMo Code has {count(len(new), 'task')} here. None runs until you type "
+        f"/cron import {os.path.relpath(path, caller.folder)}",
+        *(f"  {task.schedule.words}: {one_line(task.text, 80)}" for task in new[:_NAMED_IN_OFFER]),
+    ]
+    return "\n".join(lines) if new else ""
 
 
-def read_tasks(caller: Caller, path: Path) -> tuple[list[Task], list[str]]:
+def _not_here(caller: Caller, tasks: list[Task]) -> list[Task]:
+    here = {task.id for task in caller.core.tasks.several([task.id for task in tasks])}
+    return [task for task in tasks if task.id not in here]
+
+
+def _read_tasks(caller: Caller, path: Path, data: dict[str, Any]) -> tuple[list[Task], list[str]]:
     """The usable entries, and what is wrong with each of the others."""
-    data = _load(path)
     is_ours = data.get("format") == _FORMAT
     if is_ours and data.get("version") != _VERSION:
         raise BadInput(f"{path} is an export of another version ({one_line(str(data.get('version')), 20)}).")
-    project = path.resolve().parent
+    if len(data["tasks"]) > MOST_TASKS:
+        raise BadInput(f"{path} holds more than the limit of {MOST_TASKS:,} tasks.")
+    project = Path(os.path.realpath(path.parent))
     project = project.parent if project.name == MIMO_CODE_FILE.parent.name else caller.folder
     tasks: dict[str, Task] = {}
     rejected = []
@@ -89,12 +107,12 @@ def read_tasks(caller: Caller, path: Path) -> tuple[list[Task], list[str]]:
         try:
             if not isinstance(entry, dict):
                 raise BadInput("it is not an object")
-            task = _checked(_our_task(entry, caller) if is_ours else _mimo_task(entry, project, caller))
+            task = _checked(_our_task(entry, caller) if is_ours else _mimo_task(entry, project, caller), caller)
             if tasks.setdefault(task.id, task) is not task:
                 raise BadInput("an earlier entry has the same id")
-        except (BadInput, ValueError, KeyError, TypeError, OverflowError, AttributeError) as error:
+        except BadInput as error:
             label = f" ({one_line(str(entry['id']), 40)})" if isinstance(entry, dict) and "id" in entry else ""
-            rejected.append(f"entry {number}{label}: {f'{error} is missing' if type(error) is KeyError else error}")
+            rejected.append(f"entry {number}{label}: {error}")
     return list(tasks.values()), rejected
 
 
@@ -117,32 +135,48 @@ def _is_export(path: Path) -> bool:
         return False
 
 
-def _portable(record: dict[str, Any]) -> dict[str, Any]:
-    """Conversations do not travel, so a task that fired into one gets one of its own."""
-    record = {name: value for name, value in record.items() if name not in _NOT_CARRIED}
-    return {**record, "into": "own"} if record.get("into") == "named" else record
-
-
 def _our_task(entry: dict[str, Any], caller: Caller) -> Task:
-    task = Task.from_json(_portable(entry))
-    task = replace(task, allow=tuple(map(check_rule, task.allow)), next_run=task.slot, ended_at=None)
+    task = from_entry(entry)
     if task.slot is None or not task.is_live:
         raise BadInput("it has no time left")
-    if not os.path.isdir(task.folder):
-        task = replace(task, folder=str(caller.folder), state="paused", reason=f"its folder {task.folder} is not here")
+    if task.action == "difference" and not task.on_change:
+        raise BadInput("it is a watch with no on_change")
+    try:
+        zone(task.zone)
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    allow, schedule = tuple(map(check_rule, task.allow)), _reworded(task.schedule, task.created_at)
+    task = replace(task, allow=allow, schedule=schedule, next_run=task.next_run or task.slot)
+    if not (os.path.isabs(task.folder) and os.path.isdir(task.folder)):
+        reason = f"its folder {one_line(task.folder)} is not here, so it has this one"
+        task = replace(task, folder=str(caller.folder), state="paused", reason=reason)
     return replace(task, state="paused", reason=UNREVIEWED) if task.has_grants else task
 
 
+def _reworded(schedule: Schedule, created: datetime) -> Schedule:
+    """With the words of what it does, whatever the file calls it."""
+    if schedule.anchor and schedule.period:
+        return Schedule.every(schedule.period, schedule.anchor, schedule.zone)
+    if schedule.anchor:
+        return Schedule.once(schedule.anchor, schedule.zone)
+    found = parse_when(schedule.text, created, schedule.zone or "UTC", schedule.zone)
+    if found.kind != "cron":
+        raise BadInput("its schedule's text is not of its kind")
+    return found
+
+
 def _mimo_task(entry: dict[str, Any], project: Path, caller: Caller) -> Task:
+    if missing := [key for key in ("id", "cron", "prompt", "createdAt") if entry.get(key) is None]:
+        raise BadInput(f"{missing[0]} is missing")
     created = _instant(entry, "createdAt")
     start = _instant(entry, "lastFiredAt") if entry.get("lastFiredAt") else created
     if not isinstance(entry["cron"], str) or not isinstance(entry["prompt"], str):
         raise BadInput("cron and prompt must be text")
     schedule = parse_when(entry["cron"], start, "UTC")
-    slot, recurs = schedule.after(start), _flag(entry, "recurring")
+    slot, recurs = schedule.after(start), flag(entry, "recurring")
     if slot is None or schedule.kind != "cron":
         raise BadInput(f"'{one_line(entry['cron'], 40)}' is not a cron expression with a time left")
-    fuse = policy.FUSE if recurs and not _flag(entry, "permanent") else None
+    fuse = policy.FUSE if recurs and not flag(entry, "permanent") else None
     model = caller.model()
     task = Task(
         *(str(entry["id"]).strip(), "", "prompt", entry["prompt"].strip()),
@@ -156,21 +190,18 @@ def _mimo_task(entry: dict[str, Any], project: Path, caller: Caller) -> Task:
 
 def _instant(entry: dict[str, Any], key: str) -> datetime:
     written = str(entry[key]).strip()
-    if not re.fullmatch(r"\d{1,15}(\.\d*)?", written) or not _EARLIEST_MS <= float(written) < _LATEST_MS:
+    if not re.fullmatch(r"\d{1,15}(\.\d*)?", written) or not EARLIEST_MS <= float(written) < LATEST_MS:
         raise BadInput(f"{key} must be milliseconds since 1970, not {one_line(written, 40)}")
     return from_ms(int(float(written)))
 
 
-def _flag(entry: dict[str, Any], key: str) -> bool:
-    from mimo_tui.agent.tools.arguments import flag
-
-    return flag(entry, key, False)
-
-
-def _checked(task: Task) -> Task:
+def _checked(task: Task, caller: Caller) -> Task:
     if not re.fullmatch(r"[\w.-]{1,64}", task.id):
         raise BadInput("its id must be 1 to 64 letters, digits, dots or dashes")
     if not checked_text(task.text) and task.action != "difference":
         raise BadInput("its prompt is empty")
-    json.dumps(task.to_json(), ensure_ascii=False).encode()
+    if re.search("[\0\ud800-\udfff]", "".join([*map(str, vars(task).values()), *task.denied, *task.allow])):
+        raise BadInput("it holds a NUL or half of a surrogate pair")
+    if (other := caller.core.tasks.get(task.id)) and to_ms(other.created_at) != to_ms(task.created_at):
+        raise BadInput("another task has this id")
     return within_floor(task)[0]

@@ -2,10 +2,11 @@
 
 import importlib
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from mimo_tui.commands.call import Answer, Args, Caller
-from mimo_tui.commands.lines import Word, joined, take_options
+from mimo_tui.commands.lines import Word, is_shell_line, joined, take_options
 from mimo_tui.commands.options import OPTIONS, TASK_KEYS
 from mimo_tui.errors import BadInput, Problem, suggest
 from mimo_tui.host.core import NO_SCHEDULER
@@ -24,6 +25,10 @@ class Verb(NamedTuple):
     for_model: bool = True
 
 
+_HINTS = """\
+WHEN is 'in 10m', 'tomorrow 9am', 'every 5m', 'weekdays at 9', or a cron expression, which is in UTC without --tz.
+TEXT is a prompt, a '!command' or, with --remind, a reminder. An ID is a task's name, or the start of its id.
+VERB --help gives a verb's options."""
 _ID = ("id",)
 _IDS = ("ids",)
 VERBS = {
@@ -50,7 +55,7 @@ VERBS = {
         ),
         Verb("rename", "ID PROMPT", "give a task a new text", "making.rename", ("id", "prompt")),
         Verb("delete", "ID…", "cancel tasks (also: cancel)", "steering.delete", _IDS, ("all",)),
-        Verb("restore", "ID", "undo a cancel", "steering.restore", _ID),
+        Verb("restore", "ID…", "undo a cancel", "steering.restore", _IDS),
         Verb("pause", "ID…", "stop tasks from firing", "steering.pause", _IDS, ("all",)),
         Verb("resume", "ID…", "let them fire again", "steering.resume", _IDS, ("all",)),
         Verb("run", "ID", "run a task now", "steering.run", _ID),
@@ -69,7 +74,7 @@ VERBS = {
         Verb("deny", "ID", "say no to it", "steering.deny", _ID, (), False),
         Verb(
             "import",
-            "FILE",
+            "[FILE]",
             "take tasks from MiMo Code's file or an export",
             "transfer.import_tasks",
             ("file",),
@@ -103,6 +108,8 @@ def find_verb(name: str, *, for_model: bool = False) -> Verb:
 def perform(caller: Caller, name: str, args: Args) -> Answer:
     if not caller.core.settings.cron_enabled:
         raise Problem(NO_SCHEDULER)
+    if any("\0" in value for value in args.values() if isinstance(value, str)):
+        raise BadInput("The text holds a NUL character.")
     module, function = find_verb(name, for_model=caller.is_model).function.split(".")
     run: Callable[[Caller, Args], Answer] = getattr(importlib.import_module(f"{__package__}.{module}"), function)
     return run(caller, args)
@@ -129,20 +136,18 @@ def read_line(caller: Caller, words: Sequence[Word]) -> tuple[str, Args]:
 def help_text(name: str = "") -> str:
     if not name:
         rows = [(f"{verb.name} {verb.usage}", verb.summary) for verb in VERBS.values()]
-        return "\n".join(
-            [*_table(rows), "", "VERB --help gives a verb's options. An ID may be a name, or an id's start."]
-        )
+        return "\n".join([*_table(rows), "", _HINTS])
     verb = find_verb(name)
     options = [OPTIONS[key] for key in (*verb.options, "json")]
     rows = [(f"  {option.flag} {option.value}", option.help) for option in options]
-    return "\n".join([f"{verb.name} {verb.usage}: {verb.summary}", *_table(rows)])
+    return "\n".join([f"{verb.name} {verb.usage}".strip() + f": {verb.summary}", *_table(rows)])
 
 
 def asks_for_help(words: Sequence[Word]) -> str | None:
     """The verb whose help the line asks for, empty for the list of verbs; None if it asks for none."""
-    texts = [word.text for word in words if not word.quoted]
+    texts = list(takewhile(lambda text: text != "--" and not is_shell_line(text), (word.bare for word in words)))
     if not words or words[0].text in ("help", "--help", "-h"):
-        return words[1].text if len(words) > 1 else ""
+        return words[1].text if len(words) > 1 and words[1].text != "--json" else ""
     return words[0].text if texts[1:2] == ["-h"] or "--help" in texts else None
 
 

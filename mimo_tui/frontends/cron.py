@@ -22,7 +22,7 @@ _LOOK_SECONDS = 0.05
 
 
 def run_verb(arguments: Sequence[str], clock: Clock) -> int:
-    words = from_arguments([*arguments[1:], "--json"] if arguments[:1] == ["--json"] else arguments)
+    words = from_arguments([*arguments[1:2], "--json", *arguments[2:]] if arguments[:1] == ["--json"] else arguments)
     if (verb := asks_for_help(words)) is not None:
         print(help_text(verb))
         return 0
@@ -32,13 +32,21 @@ def run_verb(arguments: Sequence[str], clock: Clock) -> int:
         name, args = read_line(caller, words)
         answer, code = perform(caller, name, args), 0
         if answer.run is not None:
-            run = _outcome(core, answer.run)
+            run = core.runs.get(answer.run)
+            run = run if run and run.finished_at else _outcome(core, answer.run)
             answer = Answer(run_lines(core, run, len(run.output)), run_json(run))
             code = 0 if run.status in ("ok", "quiet", "skipped") else 1
-        text = json.dumps(answer.data, ensure_ascii=False, indent=2) if args.get("json") else answer.text
+        text = _as_json(answer.data) if args.get("json") else answer.text
         # JSON escapes the C0 controls itself; the rest that a terminal obeys are escaped here, which loses nothing.
         print(_escaped(text) if args.get("json") or (name == "export" and "file" not in args) else printable(text))
     return code
+
+
+def _as_json(data: object) -> str:
+    """An array has one item a line, which suits `grep` and is several times faster to write than indenting."""
+    if isinstance(data, list) and data:
+        return "[\n" + ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, data)) + "\n]"
+    return json.dumps(data, ensure_ascii=False, indent=2)
 
 
 def _escaped(text: str) -> str:

@@ -3,7 +3,9 @@
 import json
 import queue
 import sys
+import threading
 from argparse import Namespace
+from contextlib import suppress
 
 from mimo_tui import posix
 from mimo_tui.clock import Clock
@@ -15,26 +17,41 @@ from mimo_tui.host.window import Window
 from mimo_tui.text import one_line, printable
 
 _PIPE_SECONDS = 3
+_LOOK_SECONDS = 0.1
 
 
 def answer(options: Namespace, clock: Clock) -> int:
     prompt, piped = options.prompt.strip(), _piped(wait=not options.prompt.strip())
     if not prompt and not piped.strip():
         raise BadInput('-p needs a prompt, as in: mimo-tui -p "what changed today?"')
+    if options.resume == "":
+        raise BadInput("With -p, -r needs the conversation's id. For this folder's last one, use -c.")
     ends: queue.SimpleQueue[TurnEnded] = queue.SimpleQueue()
+    stopped = threading.Event()
     with open_window(options, clock, "guest") as window:
         window.core.listen(lambda event: _follow(event, ends))
-        posix.on_stop_signals(window.interrupt, interrupt=True)
+        posix.on_stop_signals(stopped.set, interrupt=True)
         if not prompt:
             window.send("message", piped, piped)
         result = submit(window, prompt, piped)
         if isinstance(result, Show) or (result is None and not window.has_sent):
             raise BadInput(f"{prompt.split()[0]} needs the screen: run mimo-tui without -p.")
-        end = TurnEnded(window.conversation_id, result, "", 0) if result else ends.get()
+        end = _wait(window, ends, stopped) if result is None else TurnEnded(window.conversation_id, result, "", 0)
         _print(window, end, as_json=options.json)
+    if stopped.is_set():
+        raise KeyboardInterrupt
     if end.failure:
         raise Problem(end.failure)
     return 0
+
+
+def _wait(window: Window, ends: "queue.SimpleQueue[TurnEnded]", stopped: threading.Event) -> TurnEnded:
+    """A signal may come before the turn has begun, or go to another thread, so it is looked for."""
+    while True:
+        if stopped.is_set():
+            window.interrupt()
+        with suppress(queue.Empty):
+            return ends.get(timeout=_LOOK_SECONDS)
 
 
 def _piped(*, wait: bool) -> str:
@@ -42,7 +59,8 @@ def _piped(*, wait: bool) -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
     if not wait and not posix.is_readable(sys.stdin.fileno(), _PIPE_SECONDS):
-        print(f"mimo-tui: nothing came on standard input in {_PIPE_SECONDS} s; going on without it.", file=sys.stderr)
+        advice = "For a slow command, save its output first and give it with < FILE."
+        print(f"mimo-tui: no standard input in {_PIPE_SECONDS} s; going on without it. {advice}", file=sys.stderr)
         return ""
     data = sys.stdin.buffer.read(LONGEST_MESSAGE + 1)
     if len(data) > LONGEST_MESSAGE:

@@ -104,6 +104,7 @@ def facts(core: Core, task: Task) -> list[tuple[str, str]]:
         "Today": is_prompt and spent,
         "On change": task.on_change,
         "If": task.only_if,
+        "Until": task.until,
         "After": task.after,
         "Allowed": ", ".join(task.allow),
         "Refused": ", ".join(task.denied),

@@ -13,6 +13,7 @@ from mimo_tui.scheduler.when.parts import (
     Parts,
     Piece,
     days,
+    on_demand,
     piece,
     weekday_range,
 )
@@ -38,8 +39,8 @@ _CLOCK = (
     rf"({_NUMBER}) ?[点时]钟?(?:(半|[一三]刻)|整| ?({_NUMBER}) ?分(?!钟)(?:({_NUMBER})秒)?"
     r"|(\d\d(?!\d)|[二三四五]?十[一二三四五六七八九]?|零[一二三四五六七八九]))?"
 )
-_FIRST_CLOCK = re.compile(f"[在于]?{_CLOCK}")
-_NEXT_CLOCK = re.compile(f"{_AND}{_PART}?{_CLOCK}")
+_FIRST_CLOCK = on_demand(f"[在于]?{_CLOCK}")
+_NEXT_CLOCK = on_demand(f"{_AND}{_PART}?{_CLOCK}")
 
 
 def _clock(hour: str, named: str | None, minute: str | None, second: str | None, short: str | None) -> Clock:
@@ -49,11 +50,11 @@ def _clock(hour: str, named: str | None, minute: str | None, second: str | None,
 
 
 def _clocks(text: str, start: int) -> tuple[Parts, int] | None:
-    first = _FIRST_CLOCK.match(text, start)
+    first = _FIRST_CLOCK().match(text, start)
     if not first:
         return None
     clocks, end = [_clock(*first.groups())], first.end()
-    while match := _NEXT_CLOCK.match(text, end):
+    while match := _NEXT_CLOCK().match(text, end):
         clock = _clock(*match.groups()[1:])
         clocks.append(replace(clock, part_of_day=_PARTS[match[1]]) if match[1] else clock)
         end = match.end()
@@ -64,18 +65,18 @@ def _weekday(name: str) -> int:
     return 6 if name in "日天" else number(name) - 1
 
 
-_FIRST_WEEKDAY = re.compile(f"[在于]?(每|下下|下|这|本)?个?{_WEEK}({_DAY_NAME})")
-_NEXT_WEEKDAY = re.compile(
+_FIRST_WEEKDAY = on_demand(f"[在于]?(每|下下|下|这|本)?个?{_WEEK}({_DAY_NAME})")
+_NEXT_WEEKDAY = on_demand(
     rf"(?:{_AND}|([到至~-]))?每?{_WEEK}({_DAY_NAME})|(?:,|([到至~-]))?([二三四五六]|(?<=[六,到至])日){_NOT_HOUR}"
 )
 
 
 def _weekdays(text: str, start: int) -> tuple[Parts, int] | None:
-    first = _FIRST_WEEKDAY.match(text, start)
+    first = _FIRST_WEEKDAY().match(text, start)
     if not first:
         return None
     found, end = [_weekday(first[2])], first.end()
-    while match := _NEXT_WEEKDAY.match(text, end):
+    while match := _NEXT_WEEKDAY().match(text, end):
         day = _weekday(match[2] or match[4])
         if match[4] and day <= found[-1]:
             break

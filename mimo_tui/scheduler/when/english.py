@@ -17,6 +17,7 @@ from mimo_tui.scheduler.when.parts import (
     Parts,
     Piece,
     days,
+    on_demand,
     piece,
     weekday_range,
 )
@@ -72,20 +73,20 @@ def _clock(match: re.Match[str]) -> Clock:
     return replace(clock, minute=30 if relative == "half past" else 15) if relative else clock
 
 
-_FIRST_CLOCK = re.compile(
+_FIRST_CLOCK = on_demand(
     rf"(?:(?:at )?(?:around|about|by) {_PLAINLY_CLOCK}|at |@ ?|{_PLAINLY_CLOCK}|{_LAST_NUMBER}){_CLOCK}{WORD_END}"
 )
-_NEXT_CLOCK = re.compile(
+_NEXT_CLOCK = on_demand(
     rf"(?:,? and (?:at )?|(?:, ?| ?& ?)(?:{_PLAINLY_CLOCK}|(?=\d\d?(?:$|{_AND}\d)))){_CLOCK}{WORD_END}"
 )
 
 
 def _clocks(text: str, start: int) -> tuple[Parts, int] | None:
-    clocks, match = [], _FIRST_CLOCK.match(text, start)
+    clocks, match = [], _FIRST_CLOCK().match(text, start)
     while match:
         clocks.append(_clock(match))
         start = match.end()
-        match = _NEXT_CLOCK.match(text, start)
+        match = _NEXT_CLOCK().match(text, start)
     return (Parts(clocks=tuple(clocks)), start) if clocks else None
 
 

@@ -15,14 +15,23 @@ from mimo_tui.scheduler.when.words import cron_words
 from mimo_tui.scheduler.when.zones import show_full
 from mimo_tui.text import one_line
 
-__all__ = ["as_one_shot", "parse_instant", "parse_when", "split_interval", "split_when"]
+__all__ = ["NoTime", "as_one_shot", "is_when", "parse_instant", "parse_when", "split_interval", "split_when"]
 
 _EXAMPLES = "Try 'in 10m', 'at 17:30', 'tomorrow 9am', 'every 5m', 'weekdays at 9' or '0 9 * * 1-5'."
+
+
+class NoTime(BadInput):
+    """A line holds no WHEN at all, as against a wrong one."""
 
 
 def parse_when(text: str, now: datetime, local: str, tz: str | None = None) -> Schedule:
     """The schedule that all of `text` names. `local` and `tz` are canonical zone names."""
     return _schedule(_whole(text), now, local, tz)
+
+
+def is_when(text: str) -> bool:
+    """Whether all of `text` has the form of a WHEN. It may still be refused."""
+    return len(text) <= LONGEST and bool(all_of(fold(text).text))
 
 
 def parse_instant(text: str, now: datetime, local: str, tz: str | None = None) -> datetime:
@@ -58,7 +67,7 @@ def split_when(line: str, now: datetime, local: str, tz: str | None = None) -> t
     found = find_when(line)
     if not found:
         _refuse_bare_duration(fold(line[:LONGEST]).text, whole=False)
-        raise BadInput(f"No time found at the start or end of '{one_line(line, 60)}'. {_EXAMPLES}")
+        raise NoTime(f"No time found at the start or end of '{one_line(line, 60)}'. {_EXAMPLES}")
     return _schedule(found[0], now, local, tz), found[1]
 
 

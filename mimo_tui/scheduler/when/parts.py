@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Literal
 
 from mimo_tui.scheduler.when.durations import Length
@@ -66,11 +67,16 @@ Piece = Callable[[str, int], tuple[Parts, int] | None]
 """Reads folded text at a position, and gives what it found and where that ends."""
 
 
+def on_demand(pattern: str) -> Callable[[], re.Pattern[str]]:
+    """Compiling all of the grammar takes longer than the rest of a shell command, which needs little of it."""
+    return cache(lambda: re.compile(pattern))
+
+
 def piece(pattern: str, read: Callable[[re.Match[str]], Parts]) -> Piece:
-    compiled = re.compile(pattern)
+    compiled = on_demand(pattern)
 
     def scan(text: str, start: int) -> tuple[Parts, int] | None:
-        match = compiled.match(text, start)
+        match = compiled().match(text, start)
         return (read(match), match.end()) if match else None
 
     return scan

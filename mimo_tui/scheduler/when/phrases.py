@@ -6,7 +6,6 @@ from mimo_tui.scheduler.when import chinese, english
 from mimo_tui.scheduler.when.durations import Length
 from mimo_tui.scheduler.when.parts import Parts, days
 
-_PIECES = (*english.PIECES, *chinese.PIECES)
 _DAY_PARTS = {"now", "instant", "delay", "every", "cycle", "days_ahead", "weekdays", "month_days", "date"}
 _PAIRS = (
     {"every", "weekdays"},
@@ -66,7 +65,8 @@ def _belongs(parts: Parts, more: Parts, text: str, start: int, end: int) -> bool
 def read_phrase(text: str, start: int, parts: Parts = _NOTHING) -> tuple[Parts, int] | None:
     """The longest phrase at `start` of folded text, and where it ends. It adds to `parts`, if those are given."""
     end = at = start
-    while found := next(filter(None, (piece(text, at) for piece in _PIECES)), None):
+    pieces = english.PIECES if text.isascii() else (*english.PIECES, *chinese.PIECES)
+    while at < len(text) and (found := next(filter(None, (piece(text, at) for piece in pieces)), None)):
         more, stop = found
         if not _fits(parts, more) or not _belongs(parts, more, text, at, stop):
             break
