@@ -123,7 +123,7 @@ def prose_options(words: Sequence[Word], is_time: Callable[[str], bool]) -> tupl
     args, rest = leading_options(words)
     marks = (index for index, word in enumerate(rest) if word.bare.startswith(("--", "—", "!", "！")))
     mark = next(marks, 0)
-    time = rest[:mark] if mark and is_time(as_typed(rest[:mark])) else []
+    time = rest[:mark] if mark and is_time(joined(rest[:mark])) else []
     after_time, text = leading_options(rest[len(time) :])
     args = merged(args, after_time)
     if text and text[0].bare == "--":

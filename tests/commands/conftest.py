@@ -1,0 +1,37 @@
+import pytest
+
+from mimo_tui.agent.tools.base import Refused, Workspace
+from mimo_tui.commands.tool import cron_tools
+from mimo_tui.host.conversation import Job
+
+
+class ToolUser:
+    """Calls the `cron` tool as a model would, in the rig's conversation, and plays the user who is asked."""
+
+    def __init__(self, rig):
+        self.rig, self.asked, self.says_yes = rig, [], False
+
+    def __call__(self, script=None, /, *, running=None, **arguments):
+        window = self.rig.window
+        job = Job(window.folder, window.conversation, window.model())
+        if running:
+            job.fire = (self.rig.task(running), None)
+        (tool,) = cron_tools(self.rig.host, job)
+        given = {"script": script} if script else arguments
+        return tool.run(given, Workspace(window.folder, job.cancel, self._require)).text
+
+    def _require(self, need):
+        self.asked.append(need.subject)
+        if not self.says_yes:
+            raise Refused
+
+
+@pytest.fixture
+def tool(rig):
+    return ToolUser(rig)
+
+
+@pytest.fixture
+def stored(rig):
+    """All that a refusal must leave as it was."""
+    return lambda: (rig.core.db.rows("SELECT * FROM tasks ORDER BY id"), rig.core.db.rows("SELECT * FROM runs"))

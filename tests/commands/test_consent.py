@@ -1,0 +1,145 @@
+from datetime import timedelta
+
+import pytest
+
+from mimo_tui.agent.tools.base import Refused
+from mimo_tui.errors import BadInput
+
+
+@pytest.fixture
+def asks(tool, stored):
+    """Checks that a call is put to the user, and that their no changes nothing. Gives the question."""
+
+    def check(line, **options):
+        before = stored()
+        with pytest.raises(Refused):
+            tool(line, **options)
+        assert stored() == before
+        return tool.asked[-1]
+
+    return check
+
+
+GRANTS = [
+    ("--on-change 'cat a'", "run `cat a` at each poll"),
+    ("--if 'test -f a'", "run `test -f a`"),
+    ("--until 'test -f a'", "run `test -f a`"),
+    ("--allow 'shell(gh *)' --allow fetch", "use shell(gh *), fetch without asking"),
+    ("--dir ..", "work in /"),
+    ("--model custom/other", "use the model custom/other"),
+    ("--permanent", "go on until it is cancelled"),
+    ("--expires none", "go on until it is cancelled"),
+    ("--expires 30d", "live for 30d"),
+    ("--budget 4M", "spend 4,000,000 tokens a day"),
+]
+
+
+@pytest.mark.parametrize(("option", "words"), GRANTS)
+def test_a_grant_is_asked_for_in_plain_words_before_the_text(tool, asks, option, words):
+    tool("schedule 'every 1h' old")
+    for line in (f"schedule 'every 1h' new {option}", f"update old {option}"):
+        assert words in asks(line).partition("Its text")[0]
+
+
+@pytest.mark.parametrize("option", [option for option, _ in GRANTS])
+def test_a_task_with_a_grant_may_only_be_retimed_paused_or_ended(rig, tool, asks, option):
+    rig.type(f"/later every 1h old {option}", settle=False)
+    assert "Its text: “new”" in asks("rename old new")
+    tool("update old --when 'every 2h'")
+    tool("pause old")
+    asks("resume old")
+    asks("snooze old 1m")
+    tool("delete old")
+    for line in ("restore old", "run old", "update old --when 'every 3h'"):
+        asks(line)
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("list", "schedule 'in 1h' '!rm x'"),
+        ("list", "loop 60 '！rm x'"),
+        ("schedule 'in 1h' old", "rename old '!rm x'"),
+        ("schedule 'in 1h' '!rm x' --remind --name old", "update old --no-remind"),
+    ],
+)
+def test_a_command_cannot_be_had_by_the_back_door(tool, asks, project, first, then):
+    tool(first)
+    assert f"run `rm x` unattended; work in {project}" in asks(then)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "words"),
+    [
+        ("/remind every 1h old --expires 365d", "update old --no-remind", "live for 365d"),
+        ("/later in 1h old --expires 365d", "update old --when 'every 1h'", "live for 365d"),
+        ("/later every 1h old --expires 1d", "update old --expires 6d", "live for 6d"),
+        ("/later every 1h old", "renew old", "live 1w more"),
+        ("/later every 1h old --max-runs 3", "update old --max-runs none", "any number of runs"),
+        ("/later every 1h old --budget 1k", "update old --budget none", "2,500,000 tokens"),
+        ("/later every 1h old --dir ..", "update old --dir .", "in the folder"),
+        ("/later in 1h --name old !make", "update old --when 'every 5s'", "repeat, where it was to run once"),
+    ],
+)
+def test_the_users_limits_cannot_be_lifted(rig, asks, first, then, words):
+    rig.type(first)
+    assert words in asks(then)
+
+
+def test_a_task_cannot_outlive_its_fuse(rig, tool, asks, clock):
+    tool("schedule 'every 1h' old")
+    clock.now += timedelta(days=6)
+    tool("schedule 'every 1h' child", running="old")
+    assert rig.task("child").expires_at == rig.task("old").expires_at
+    assert "outlive" in asks("schedule 'every 1h' heir --expires 6d", running="old")
+    clock.now += timedelta(days=1)
+    for line in ("snooze old 1h", "update old --when 'every 2h'", "schedule 'in 1h' heir", "loop 60 heir"):
+        asks(line, running="old")
+    assert tool(action="delete", running="old").startswith("Cancelled")
+
+
+def test_a_fire_cannot_go_round_the_shortest_period(rig, tool):
+    tool("schedule 'every 1h' old")
+    tool("schedule 'every 1h' other")
+    rig.go_to("11:00")
+    lines = ("schedule 'in 1s' x", "schedule 'every 1h' x --now", "schedule x --after old", "loop 60 x --now")
+    for line in (*lines, "update old --when 'in 5s'", "run other", "run old"):
+        with pytest.raises(BadInput, match=r"1m|itself"):
+            tool(line, running="old")
+
+
+def test_a_fire_cannot_undo_the_users_pause_or_cancel(rig, tool, asks):
+    tool("schedule 'every 1h' old")
+    tool("loop 60 other")
+    rig.cron("pause other")
+    asks("resume other", running="old")
+    rig.cron("cancel other")
+    asks("restore other")
+    with pytest.raises(BadInput, match="cannot be re-armed"):
+        tool("loop 60 other")
+
+
+def test_another_conversations_tasks_are_hidden_or_need_a_yes(rig, tool, asks):
+    rig.type("/later every 1h hidden")
+    rig.type("/later in 1h theirs")
+    elsewhere = rig.window.conversation_id
+    rig.type("/new")
+    assert "hidden" not in tool("list --all") and tool("delete --all") == "Cancelled 0 tasks."
+    with pytest.raises(BadInput, match="no task"):
+        tool("get hidden")
+    for line in ("delete theirs", "pause theirs", "run theirs", "snooze theirs 1h", "update theirs --when 'in 2h'"):
+        assert "does not own" in asks(line)
+    assert f"fire into conversation {elsewhere}" in asks(f"schedule 'in 1h' x --into {elsewhere}")
+
+
+def test_a_task_aimed_at_a_conversation_gains_neither_its_tasks_nor_its_permissions(rig, tool, asks):
+    tool("schedule 'in 1h' own")
+    rig.cron(f"schedule 'every 1h' visitor --into {rig.window.conversation_id}")
+    asks("rename own x", running="visitor")
+    assert "this conversation's permissions" in asks("schedule 'in 1h' x", running="visitor")
+
+
+def test_a_yes_gives_what_was_asked(rig, tool):
+    tool.says_yes = True
+    tool(action="schedule", when="every 1h", prompt="x", allow='["fetch"]', permanent=True)
+    assert (len(tool.asked), rig.task().allow, rig.task().expires_at) == (1, ("fetch",), None)
