@@ -1,17 +1,13 @@
 """Putting a typed turn's need to the user, one question at a time."""
 
 import threading
-from typing import Literal
 
 from mimo_tui.agent.tools.base import Need, Refused
 from mimo_tui.config import add_allow_rules
 from mimo_tui.host.conversation import Job
 from mimo_tui.host.core import Core
 from mimo_tui.host.events import QuestionChanged
-from mimo_tui.host.views import QuestionView
-
-Choice = Literal["once", "here", "always", "no"]
-"""`here` is for this conversation or, for a task's question, for that task."""
+from mimo_tui.host.views import Choice, QuestionView
 
 
 class Asking:

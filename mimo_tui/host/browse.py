@@ -1,16 +1,18 @@
 """Looking after saved conversations: listing, deleting and exporting them."""
 
 import os
+from bisect import bisect_left
 from pathlib import Path
 
 from mimo_tui.agent.project import fenced
 from mimo_tui.errors import BadInput, Problem
-from mimo_tui.host.views import ConversationView, Entry
+from mimo_tui.host.views import ConversationView, Entry, RunView
 from mimo_tui.host.window import Window
 from mimo_tui.scheduler.when.zones import show_full
 from mimo_tui.text import one_line, printable
 
 _LISTED = 200
+_SEARCHED = 200
 
 
 def conversations(window: Window, matching: str) -> list[ConversationView]:
@@ -41,6 +43,19 @@ def delete(window: Window, conversation_id: str) -> None:
             host.conversations.release(conversation)
         if held:
             window.open(None if conversation_id == window.conversation_id else window.conversation_id)
+
+
+def open_run(window: Window, run: RunView, task_name: str) -> int | None:
+    """Show the run's conversation, and give the entry at which the run begins."""
+    if not run.conversation or not window.core.archive.get(run.conversation):
+        raise BadInput("That run has no conversation.")
+    window.open(run.conversation)
+    transcript = window.core.archive.transcript(run.conversation)
+    ids = transcript.ids()
+    first = bisect_left(ids, run.due_at, key=lambda entry_id: transcript.entries([entry_id])[0].at)
+    later = transcript.entries(ids[first : first + _SEARCHED])
+    rows = [entry for entry in later if entry.kind in ("fire", "quiet") and entry.title == task_name]
+    return next((entry.id for entry in [*rows, *later]), None)
 
 
 def export(window: Window, target: str) -> Path:

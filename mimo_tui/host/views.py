@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple, Protocol
 EntryKind = Literal["user", "reply", "reasoning", "tool", "fire", "quiet", "notice", "error"]
 EntryState = Literal["running", "ok", "failed"]
 Tone = Literal["plain", "busy", "attention", "muted"]
+Choice = Literal["once", "here", "always", "no"]
+"""`here` is for this conversation or, for a task's question, for that task."""
 
 
 class Entry(NamedTuple):

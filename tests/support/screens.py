@@ -2,17 +2,14 @@
 
 from contextlib import asynccontextmanager
 
-from textual.app import App
-
 from mimo_tui.themes.builtin import DARK, LIGHT
+from mimo_tui.widgets.keys import OrderedApp
 
 HOSTILE = "[/] x [b \x1b]0;hi\x07"
 HOSTILE_SHOWN = "[/] x [b ␛]0;hi␇"
 
 
-class Bare(App):
-    ENABLE_COMMAND_PALETTE = False
-
+class Bare(OrderedApp):
     def __init__(self, widgets):
         super().__init__()
         self.widgets = widgets
@@ -25,11 +22,9 @@ class Bare(App):
     def compose(self):
         yield from self.widgets
 
-    def on_key(self, event):
+    async def take_spare_key(self, event):
         self.keys.append(event.key)
-
-    def on_sidebar_requested(self, message):
-        self.requests.append((message.action, message.task_id))
+        await super().take_spare_key(event)
 
 
 @asynccontextmanager

@@ -11,14 +11,14 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 
 from mimo_tui.widgets.canvas import Line, LineCanvas, fit
-from mimo_tui.widgets.keys import run_binding, typed
+from mimo_tui.widgets.keys import KeyTaker, typed
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.wrapping import Wrapping
 
 _GUTTER = 2
 
 
-class Editor(LineCanvas, can_focus=True):
+class Editor(LineCanvas, KeyTaker, can_focus=True):
     DEFAULT_CSS = "Editor { height: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+j,shift+enter,alt+enter", "newline", "Add a line", id="prompt.newline"),
@@ -110,25 +110,16 @@ class Editor(LineCanvas, can_focus=True):
     def on_resize(self) -> None:
         self.show_draft()
 
-    def check_consume_key(self, key: str, character: str | None) -> bool:
-        return character is not None and character.isprintable()
-
-    async def on_key(self, event: events.Key) -> None:
-        await self.press(event)
-
     async def press(self, event: events.Key) -> bool:
-        """Act on a key, and say whether it was used."""
-        if await run_binding(self, event):
+        if await super().press(event):
             return True
         if text := typed(event):
-            event.stop()
             self.draft.insert(text)
             self.edited()
         return bool(text)
 
-    def on_paste(self, event: events.Paste) -> None:
-        event.stop()
-        self.draft.paste(event.text if self._max_rows > 1 else " ".join(event.text.splitlines()))
+    def paste(self, text: str) -> None:
+        self.draft.paste(text if self._max_rows > 1 else " ".join(text.splitlines()))
         self.edited()
 
     def on_click(self, event: events.Click) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -13,8 +12,7 @@ from mimo_tui.errors import Problem
 from mimo_tui.host.views import TaskDraft
 from mimo_tui.widgets.canvas import Line, wrapped
 from mimo_tui.widgets.dialog import Dialog
-from mimo_tui.widgets.keys import run_binding
-from mimo_tui.widgets.prompt.editor import Editor
+from mimo_tui.widgets.prompt.field import Field
 from mimo_tui.widgets.tasks.pane import Pane
 
 _EXAMPLES = (
@@ -24,25 +22,6 @@ _EXAMPLES = (
     ("weekdays at 8:30", "by the calendar"),
     ("0 9 * * MON", "cron, in UTC unless you add --tz"),
 )
-
-
-class Field(Editor):
-    DEFAULT_CSS = "Field { width: 1fr; background: $panel; &:focus { background: $primary 15%; } }"
-
-    def __init__(self, text: str, placeholder: str, max_rows: int, changed: Callable[[], None]) -> None:
-        super().__init__(text, placeholder=placeholder, max_rows=max_rows)
-        self._changed = changed
-
-    def edited(self) -> None:
-        super().edited()
-        self._changed()
-
-    async def on_key(self, event: events.Key) -> None:
-        # Keys that arrive in one read all come here, even those after a Tab.
-        event.prevent_default()
-        field = self.screen.focused
-        if not (isinstance(field, Field) and await field.press(event)):
-            await run_binding(self.screen, event)
 
 
 class TaskForm(Dialog[bool]):

@@ -11,9 +11,10 @@ from mimo_tui.widgets.tasks.rows import Rows
 class Pane(Rows):
     """`write` gives the lines for a width. A bar in the margin shows the focus."""
 
-    def __init__(self, write: Callable[[int], list[Line]], *, id: str) -> None:
+    def __init__(self, write: Callable[[int], list[Line]], *, id: str, shows_focus: bool = True) -> None:
         super().__init__(id=id)
         self._write = write
+        self._shows_focus = shows_focus
         self._written: tuple[int, list[Line]] | None = None
 
     def rewrite(self) -> None:
@@ -33,7 +34,7 @@ class Pane(Rows):
     def draw(self, width: int, height: int) -> list[Line]:
         text = self._text(width)
         self.total = len(text)
-        margin = ("│" if self.has_focus else " ", "primary")
+        margin = ("│" if self.has_focus and self._shows_focus else " ", "primary")
         return self.with_scrollbar([[margin, *spread(text[y], [], width - 2)] for y in self.window(0, height)])
 
     def action_step(self, step: int) -> None:

@@ -6,12 +6,12 @@ from textual import events
 from textual.binding import Binding, BindingType
 
 from mimo_tui.widgets.canvas import Line, LineCanvas, highlighted
-from mimo_tui.widgets.keys import run_binding
+from mimo_tui.widgets.keys import KeyTaker
 
 _WHEEL_LINES = 3
 
 
-class Rows(LineCanvas, can_focus=True):
+class Rows(LineCanvas, KeyTaker, can_focus=True):
     """Subclasses set `total`, and call `window` from `draw` to learn which rows to show."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -70,16 +70,6 @@ class Rows(LineCanvas, can_focus=True):
 
     def action_last(self) -> None:
         self.go(self.total - 1)
-
-    def take_key(self, event: events.Key) -> bool:
-        """A chance to use a key before the bindings do."""
-        return False
-
-    async def on_key(self, event: events.Key) -> None:
-        if self.take_key(event):
-            event.stop()
-        else:
-            await run_binding(self, event)
 
     def on_click(self, event: events.Click) -> None:
         line = event.y - self.gutter.top - self._first_line

@@ -1,5 +1,6 @@
 """The live list of tasks."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import ClassVar
 
@@ -7,14 +8,13 @@ from rich.cells import cell_len
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset
-from textual.message import Message
 
 from mimo_tui.errors import Problem
 from mimo_tui.host.views import Summary, TaskSource, TaskView
 from mimo_tui.scheduler.when import zones
 from mimo_tui.text import brief_number, one_line
 from mimo_tui.widgets.canvas import Line, fit, spread, wrapped
-from mimo_tui.widgets.keys import first_keys, key_name, typed
+from mimo_tui.widgets.keys import key_names, typed
 from mimo_tui.widgets.tasks.card import HEIGHT, bar, card
 from mimo_tui.widgets.tasks.listing import TaskRows
 from mimo_tui.widgets.tasks.rows import marked
@@ -50,16 +50,10 @@ class Sidebar(TaskRows):
         Binding("escape", "leave", "Clear the filter, or go back to the prompt", id="tasks.leave"),
     ]
 
-    class Requested(Message):
-        """`task_id` is the selected task; None for undo, new, agenda and leave."""
-
-        def __init__(self, action: str, task_id: str | None) -> None:
-            super().__init__()
-            self.action = action
-            self.task_id = task_id
-
-    def __init__(self, source: TaskSource, zone: str, *, id: str | None = None) -> None:
-        super().__init__(source, zone, id=id)
+    def __init__(self, source: TaskSource, zone: str, request: Callable[[str, str | None], None]) -> None:
+        """`request` gets an action and the selected task, which is None for undo, new, agenda and leave."""
+        super().__init__(source, zone)
+        self._request = request
         self._summary = Summary(0, None, 0, 0, 0)
         self._stale = True
         self._filter = ""
@@ -112,7 +106,7 @@ class Sidebar(TaskRows):
         self.redraw()
 
     def _name_keys(self) -> None:
-        self._keys = {name.removeprefix("tasks."): key_name(binding) for name, binding in first_keys(self).items()}
+        self._keys = {name.removeprefix("tasks."): key for name, key in key_names(self).items()}
 
     def draw(self, width: int, height: int) -> list[Line]:
         self._read()
@@ -181,9 +175,9 @@ class Sidebar(TaskRows):
 
     def action_request(self, action: str) -> None:
         if action not in _ABOUT_ONE_TASK:
-            self.post_message(self.Requested(action, None))
+            self._request(action, None)
         elif self.selected:
-            self.post_message(self.Requested(action, self.selected))
+            self._request(action, self.selected)
 
     def action_leave(self) -> None:
         if self._filter or self._typing:
@@ -196,9 +190,10 @@ class Sidebar(TaskRows):
         self._typing = True
         self.redraw()
 
-    def take_key(self, event: events.Key) -> bool:
-        if not self._typing:
-            return False
+    async def press(self, event: events.Key) -> bool:
+        return (self._typing and self._type(event)) or await super().press(event)
+
+    def _type(self, event: events.Key) -> bool:
         if event.key == "enter":
             self._typing = False
             self.redraw()
@@ -211,10 +206,9 @@ class Sidebar(TaskRows):
             return event.key == "delete"
         return True
 
-    def on_paste(self, event: events.Paste) -> None:
+    def paste(self, text: str) -> None:
         if self._typing:
-            event.stop()
-            self._narrow(self._filter + one_line(event.text))
+            self._narrow(self._filter + one_line(text))
 
     def _narrow(self, text: str) -> None:
         self._filter, self._stale = text, True

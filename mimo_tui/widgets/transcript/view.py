@@ -32,8 +32,10 @@ class Transcript(Canvas, can_focus=False):
     def following(self) -> bool:
         return self._viewport.following
 
-    def show(self, source: EntrySource) -> None:
+    def show(self, source: EntrySource, *, keep_place: bool = False) -> None:
+        place = self._rows[0][0] if keep_place and self._rows and not self.following else None
         self._viewport = Viewport(History(source, self._zone), self._viewport.width, self._viewport.height)
+        self._viewport.move_to(place)
         self._search = None
         self._drop_selection()
         self._draw_soon()

@@ -16,7 +16,7 @@ from tests.support.task_source import NOW, ZONE, FakeTasks, task, typical_tasks
 @asynccontextmanager
 async def sidebar(tasks, size=(80, 24)):
     source = FakeTasks(tasks)
-    widget = Sidebar(source, ZONE)
+    widget = Sidebar(source, ZONE, lambda *request: widget.app.requests.append(request))
     async with running(widget, size=size) as pilot:
         widget.enter()
         await settle(pilot)

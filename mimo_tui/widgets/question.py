@@ -1,0 +1,130 @@
+"""Asking for permission: in a panel above the prompt for a typed turn, and in a dialog for a task."""
+
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+from textual import events
+from textual.actions import SkipAction
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widget import Widget
+
+from mimo_tui.host.views import Choice, QuestionView
+from mimo_tui.text import one_line
+from mimo_tui.widgets.canvas import Line, LineCanvas, length, wrapped
+from mimo_tui.widgets.dialog import Dialog
+from mimo_tui.widgets.keys import key_names
+from mimo_tui.widgets.tasks.pane import Pane
+
+_DIFF_INKS = {"+": "success", "-": "error", "@": "secondary"}
+_FOR_A_TURN: Mapping[Choice, str] = {"once": "once", "here": "this conversation", "always": "always", "no": "no"}
+_FOR_A_TASK: Mapping[Choice, str] = {"once": "for this task", "always": "always", "no": "no"}
+
+
+class Asked(Pane):
+    """All that a yes would allow, and the keys that answer."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "answer('once')", "Yes: once, or for the task that asks", id="question.yes"),
+        Binding("c", "answer('here')", "Yes, for this conversation", id="question.conversation"),
+        Binding("a", "answer('always')", "Yes, always", id="question.always"),
+        Binding("n", "answer('no')", "No", id="question.no"),
+    ]
+
+    def __init__(self, choices: Mapping[Choice, str], answer: Callable[[Choice], None]) -> None:
+        super().__init__(self._describe, id="asked", shows_focus=False)
+        self.question: QuestionView | None = None
+        self.choices = choices
+        self._answer = answer
+
+    def _describe(self, width: int) -> list[Line]:
+        if not (question := self.question):
+            return []
+        parts = [(question.subject, "bold")]
+        parts += [(line, _DIFF_INKS.get(line[:1], "muted")) for line in question.diff.splitlines()]
+        parts.append((f"A lasting yes allows {', '.join(question.rules)}", "muted"))
+        return [[(line, ink)] for text, ink in parts for line in wrapped(text, width)]
+
+    def action_answer(self, choice: Choice) -> None:
+        if choice not in self.choices:
+            raise SkipAction
+        self._answer(choice)
+
+
+class Answers(LineCanvas):
+    DEFAULT_CSS = "Answers { height: 1; }"
+    _IDS: ClassVar = {"once": "yes", "here": "conversation", "always": "always", "no": "no"}
+
+    def __init__(self, asked: Asked) -> None:
+        super().__init__()
+        self._asked = asked
+        self._ends: dict[Choice, int] = {}
+
+    def on_mount(self) -> None:
+        self.watch(self._asked, "has_focus", self.redraw)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        keys, is_live = key_names(self._asked), self._asked.has_focus
+        way_in = key_names(self.app).get("app.answer", "")
+        line = [(" ", "")] if is_live else [(" ", ""), (f" {way_in} ", "warning reverse bold"), (" then ", "")]
+        for choice, words in self._asked.choices.items():
+            key = keys[f"question.{self._IDS[choice]}"]
+            line += [(f" {key} ", "warning reverse bold") if is_live else (key, "bold"), (f" {words}  ", "")]
+            self._ends[choice] = length(line)
+        return [line]
+
+    def on_click(self, event: events.Click) -> None:
+        """The first click only wakes the answers, since the panel may have just appeared under the pointer."""
+        if not self._asked.has_focus:
+            self._asked.focus(scroll_visible=False)
+        elif choice := next((choice for choice, end in self._ends.items() if event.x < end), None):
+            self._asked.action_answer(choice)
+
+
+class QuestionPanel(Widget):
+    """Never takes the focus by itself, so nothing that is being typed can answer it."""
+
+    DEFAULT_CSS = """
+    QuestionPanel {
+        display: none; height: auto; border: round $warning; border-title-style: bold;
+        & > Asked { height: auto; max-height: 35vh; }
+    }
+    """
+
+    def __init__(self, answer: Callable[[QuestionView, Choice], None]) -> None:
+        super().__init__()
+        self.asked = Asked(_FOR_A_TURN, self._choose)
+        self._answer = answer
+
+    def compose(self) -> ComposeResult:
+        yield from (self.asked, Answers(self.asked))
+
+    def show(self, question: QuestionView | None) -> None:
+        self.asked.question, self.display = question, question is not None
+        if question:
+            self.border_title = Content(f"Allow {one_line(question.tool)}?")
+            self.asked.rewrite()
+            self.asked.go(0)
+
+    def _choose(self, choice: Choice) -> None:
+        if self.asked.question:
+            self._answer(self.asked.question, choice)
+
+
+class TaskQuestion(Dialog[Choice]):
+    DEFAULT_CSS = """
+    TaskQuestion > #frame {
+        max-width: 100; padding: 1 0 0 0; border: round $warning;
+        & > Asked { height: auto; max-height: 70vh; margin-bottom: 1; }
+    }
+    """
+    AUTO_FOCUS = "Asked"
+
+    def __init__(self, task_name: str, question: QuestionView) -> None:
+        super().__init__(f"Allow {question.tool} for “{task_name}”?")
+        self._asked = Asked(_FOR_A_TASK, self.finish)
+        self._asked.question = question
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._asked, Answers(self._asked))
