@@ -33,8 +33,11 @@ def main(arguments: Sequence[str] | None = None, clock: Clock = wall_clock) -> i
         return 2 if isinstance(error, BadInput) else 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print(f"mimo-tui: {printable(str(error))}", file=sys.stderr)
+        # Else Python would try again at exit to write what it could not.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 1
     return code
 

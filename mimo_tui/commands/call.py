@@ -1,5 +1,6 @@
 """What a cron verb is given and what it gives back, whichever way it was reached."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
 
 Args = dict[str, Any]
 """By the names in `options`: text, a bool for a flag, a list of texts for what may be repeated."""
+
+
+def check_characters(text: str) -> None:
+    """Refuse what can be in no path, command or stored text."""
+    if re.search("[\0\ud800-\udfff]", text):
+        raise BadInput("The text holds a NUL character, or is not valid UTF-8.")
 
 
 @dataclass(frozen=True)

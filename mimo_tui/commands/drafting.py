@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mimo_tui import config_values
-from mimo_tui.commands.call import Args, Caller
+from mimo_tui.commands.call import Args, Caller, check_characters
 from mimo_tui.commands.lines import is_shell_line
 from mimo_tui.commands.options import OPTIONS
 from mimo_tui.errors import BadInput, suggest
@@ -170,8 +170,7 @@ def _read(key: str, read: Callable[[Any], T], value: object) -> T:
 def checked_text(text: str) -> str:
     if len(text) > LONGEST_TEXT or len(text.encode(errors="replace")) > LONGEST_TEXT:
         raise BadInput(f"The text is over the limit of {LONGEST_TEXT // 1000} kB. Put it in a file, and name the file.")
-    if "\0" in text:
-        raise BadInput("The text holds a NUL character.")
+    check_characters(text)
     return text
 
 

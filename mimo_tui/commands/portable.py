@@ -35,7 +35,7 @@ def to_entry(task: Task) -> dict[str, Any]:
 
 
 def from_entry(entry: dict[str, Any]) -> Task:
-    record = {name: value for name, value in _carried(entry).items() if value is not None}
+    record = {name: _whole(value) for name, value in _carried(entry).items() if value is not None}
     kinds = _kinds()
     for name in (*_NEEDED, *record):
         if name not in record:
@@ -48,6 +48,11 @@ def from_entry(entry: dict[str, Any]) -> Task:
         return Task.from_json(record)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise BadInput(f"its schedule is damaged ({one_line(str(error), 80)})") from None
+
+
+def _whole(value: object) -> object:
+    """Some JSON tools write 3 as 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _carried(record: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any
 from mimo_tui.agent.permissions import check_rule
 from mimo_tui.agent.tools.arguments import flag
 from mimo_tui.clock import from_ms, to_ms
-from mimo_tui.commands.call import Answer, Args, Caller
+from mimo_tui.commands.call import Answer, Args, Caller, check_characters
 from mimo_tui.commands.describe import named, task_page, why_it_waits
 from mimo_tui.commands.drafting import checked_text, default_name, within_floor
 from mimo_tui.commands.portable import EARLIEST_MS, LATEST_MS, from_entry, to_entry
@@ -95,7 +95,7 @@ def _not_here(caller: Caller, tasks: list[Task]) -> list[Task]:
 def _read_tasks(caller: Caller, path: Path, data: dict[str, Any]) -> tuple[list[Task], list[str]]:
     """The usable entries, and what is wrong with each of the others."""
     is_ours = data.get("format") == _FORMAT
-    if is_ours and data.get("version") != _VERSION:
+    if is_ours and data.get("version") not in (_VERSION, str(_VERSION)):
         raise BadInput(f"{path} is an export of another version ({one_line(str(data.get('version')), 20)}).")
     if len(data["tasks"]) > MOST_TASKS:
         raise BadInput(f"{path} holds more than the limit of {MOST_TASKS:,} tasks.")
@@ -138,7 +138,7 @@ def _is_export(path: Path) -> bool:
 def _our_task(entry: dict[str, Any], caller: Caller) -> Task:
     task = from_entry(entry)
     if task.slot is None or not task.is_live:
-        raise BadInput("it has no time left")
+        raise BadInput("it has ended, or has no slot (its next due time)")
     if task.action == "difference" and not task.on_change:
         raise BadInput("it is a watch with no on_change")
     try:
@@ -146,7 +146,8 @@ def _our_task(entry: dict[str, Any], caller: Caller) -> Task:
     except ValueError as error:
         raise BadInput(str(error)) from None
     allow, schedule = tuple(map(check_rule, task.allow)), _reworded(task.schedule, task.created_at)
-    task = replace(task, allow=allow, schedule=schedule, next_run=task.next_run or task.slot)
+    name = one_line(task.name, 80) or default_name(task)
+    task = replace(task, name=name, allow=allow, schedule=schedule, next_run=task.next_run or task.slot)
     if not (os.path.isabs(task.folder) and os.path.isdir(task.folder)):
         reason = f"its folder {one_line(task.folder)} is not here, so it has this one"
         task = replace(task, folder=str(caller.folder), state="paused", reason=reason)
@@ -200,8 +201,7 @@ def _checked(task: Task, caller: Caller) -> Task:
         raise BadInput("its id must be 1 to 64 letters, digits, dots or dashes")
     if not checked_text(task.text) and task.action != "difference":
         raise BadInput("its prompt is empty")
-    if re.search("[\0\ud800-\udfff]", "".join([*map(str, vars(task).values()), *task.denied, *task.allow])):
-        raise BadInput("it holds a NUL or half of a surrogate pair")
+    check_characters("".join([*map(str, vars(task).values()), *task.denied, *task.allow]))
     if (other := caller.core.tasks.get(task.id)) and to_ms(other.created_at) != to_ms(task.created_at):
         raise BadInput("another task has this id")
     return within_floor(task)[0]

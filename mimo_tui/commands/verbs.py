@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from mimo_tui.commands.call import Answer, Args, Caller
+from mimo_tui.commands.call import Answer, Args, Caller, check_characters
 from mimo_tui.commands.lines import Word, is_shell_line, joined, take_options
 from mimo_tui.commands.options import OPTIONS, TASK_KEYS
 from mimo_tui.errors import BadInput, Problem, suggest
@@ -108,8 +108,9 @@ def find_verb(name: str, *, for_model: bool = False) -> Verb:
 def perform(caller: Caller, name: str, args: Args) -> Answer:
     if not caller.core.settings.cron_enabled:
         raise Problem(NO_SCHEDULER)
-    if any("\0" in value for value in args.values() if isinstance(value, str)):
-        raise BadInput("The text holds a NUL character.")
+    for value in args.values():
+        if isinstance(value, str | list):
+            check_characters("".join(value))
     module, function = find_verb(name, for_model=caller.is_model).function.split(".")
     run: Callable[[Caller, Args], Answer] = getattr(importlib.import_module(f"{__package__}.{module}"), function)
     return run(caller, args)

@@ -59,7 +59,7 @@ def test_mimo_codes_tasks_keep_their_ids_times_and_fuse(rig, mimo_file, project)
         ({"cron": "0 0 30 2 *"}, "never"),
         ({"cron": None}, "cron is missing"),
         ({"prompt": " "}, "empty"),
-        ({"prompt": "\ud800"}, "surrogate"),
+        ({"prompt": "\ud800"}, "UTF-8"),
         ({"createdAt": 1_700_000_000}, "milliseconds"),
         ({"recurring": "maybe"}, "true or false"),
         ({"id": "ab12cd34"}, "same id"),

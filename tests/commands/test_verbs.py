@@ -87,8 +87,9 @@ def test_day_of_month_or_weekday_is_said_so(rig):
         ("runs --limit -1", "--limit must be"),
         ("loop soon x", "not a duration"),
         ("export a\0b", "NUL"),
+        ("schedule in 5m x --dir \ud800", "UTF-8"),
     ],
-    ids=lambda value: value[:40],
+    ids=lambda value: ascii(value[:40]),
 )
 def test_bad_input_is_refused_and_stores_nothing(rig, stored, line, reason):
     rig.cron("schedule 'every 1h' old")

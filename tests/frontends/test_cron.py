@@ -73,6 +73,12 @@ def test_a_c_locale_keeps_chinese_text():
     assert json.loads(cron("list", "--json", LC_ALL="C").stdout)[0]["prompt"] == "喝水，休息"
 
 
+def test_output_that_cannot_be_written_is_a_failure_with_a_reason():
+    with open(os.devnull) as read_only:
+        done = cron("help", stdout=read_only)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+
+
 def test_a_closed_pipe_is_not_a_crash():
     reader, writer = os.pipe()
     os.close(reader)
@@ -82,7 +88,7 @@ def test_a_closed_pipe_is_not_a_crash():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "unneeded"), [(["list"], ["when.english", "croniter"]), (["schedule", "in 1h", "x"], ["croniter"])]
+    ("arguments", "unneeded"), [(["list"], ["when.english", "croniter"]), (["next", "weekdays at 9"], ["croniter"])]
 )
 def test_a_verb_loads_only_what_it_needs(arguments, unneeded):
     loaded = cron(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr

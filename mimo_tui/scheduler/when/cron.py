@@ -4,6 +4,7 @@ croniter walks the calendar, with no zone and one kind of day at a time (see `fi
 since it runs a daily 01:30 twice on an autumn night.
 """
 
+import re
 import threading
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -38,6 +39,8 @@ def _walk(days: str, start: date) -> date:
     """The first day from `start` on that one alternative of `Fields.days` matches."""
     if days == "* * *":
         return start
+    if re.fullmatch(r"\* \* [\d,]+", days):  # The commonest schedules need not wait for croniter to load.
+        return start + min((int(weekday) - start.isoweekday()) % 7 for weekday in days[4:].split(",")) * _DAY
     if days.startswith("lw "):
         return _last_working_day(days.replace("lw", "l"), start)
     with _walking:

@@ -134,6 +134,10 @@ def find_zone(name: str, local: str) -> str:
     key = re.sub(" ?([/+-]) ?", r"\1", fold(name[:200]).text).replace(" ", "_")
     if key in ("local", local.lower()):
         return local
+    if re.fullmatch(r"[A-Z][a-z]+/[A-Z][a-z]+(_[A-Z][a-z]+)?", name):  # Listing all zones opens 600 files.
+        with suppress(ValueError):
+            zone(name)
+            return _ALIASES.get(key, name)
     if key in ABBREVIATIONS:
         raise BadInput(f"The zone {key.upper()} is ambiguous. Use {ABBREVIATIONS[key]}.")
     if match := re.fullmatch(r"(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?", key):
