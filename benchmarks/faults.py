@@ -39,6 +39,7 @@ def endure(folder, *, runs, kills, seconds, seed):
     chance = random.Random(seed)
     with ModelServer() as server, closing(Stage(folder, server.url)) as stage:
         server.respond = lambda body: drip(["o", "k"], delay=0.02)
+        server.handle_error = lambda *_: None  # a host may die between the head and the body of its request
         hosts = [stage.serve() for _ in range(HOSTS)]
         stage.add(tasks := plan(stage, runs, seconds, chance))
         done, end = 0, time.monotonic() + seconds

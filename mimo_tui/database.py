@@ -19,6 +19,7 @@ _QUICK_TO_CHECK = 2_000_000
 """A store up to this size is read through at each opening; a larger one, at each backup."""
 
 _SHORTEST = 512
+_ROWS_PER_CHECKPOINT = 100
 _ADVICE = {
     sqlite3.SQLITE_IOERR: " Is the disk full, or over its quota?",
     sqlite3.SQLITE_CANTOPEN: " Is the file or its folder read-only?",
@@ -55,6 +56,7 @@ class Database:
         self._is_changed = False
         self._must_sync = False
         self._seen_version = 0
+        self._checkpointed_rows = 0
         self._file: os.stat_result
         try:
             self._open()
@@ -135,6 +137,14 @@ class Database:
         self._require_sound()
         before, self._seen_version = self._seen_version, self.value("PRAGMA data_version")
         return bool(before != self._seen_version)
+
+    def use_lull(self) -> None:
+        """Move the log into the file now. Left to SQLite, that wait for the disk falls on some due run's commit."""
+        with self._lock, suppress(sqlite3.Error):
+            rows = self._connection.total_changes
+            if rows >= self._checkpointed_rows + _ROWS_PER_CHECKPOINT and not self._look_at_file():
+                self._checkpointed_rows = rows
+                self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def _require_sound(self) -> None:
         if damage := self._look_at_file():

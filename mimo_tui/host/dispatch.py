@@ -25,7 +25,7 @@ NO_MODEL = "waits for a model"
 # a crowd waiting, only the queue's head and the newcomers are looked at, for this many seconds a run.
 _CROWD = 200
 _HEAD = 4
-_REST_PER_RUN = 0.001
+_REST_PER_RUN = 0.003
 
 
 class Dispatcher:

@@ -24,6 +24,7 @@ from mimo_tui.scheduler.records import CANCELLED, Ending
 from mimo_tui.scheduler.worker import GLANCE_SECONDS, Worker
 
 _STOP_SECONDS = 1.0
+_LULL = timedelta(milliseconds=20)
 
 MakeTools = Callable[["Host", Job], list[Tool]]
 
@@ -102,6 +103,8 @@ class Host:
         if self.fires and not (self._tidied_at and self._tidied_at <= now < self._tidied_at + upkeep.GAP):
             self._tidied_at = now
             self._upkeep.tidy(now)
+        if not (self.jobs or any_queued or (due and due < now + _LULL)):
+            core.db.use_lull()
         self._last_death = ""
         # Thousands of held runs make a step slow; looking at them again must not take up the processor.
         soon = timedelta(seconds=min(max(GLANCE_SECONDS, (time.monotonic() - began) * 20), 10))
