@@ -37,6 +37,8 @@ def check_new(caller: Caller, task: Task) -> None:
         powers.append(f"go on after task {parent.id}, which has expired")
     elif parent and parent.expires_at and task.expires_at and task.expires_at > parent.expires_at:
         powers.append(f"outlive task {parent.id}, which makes it")
+    elif parent and task.action == "prompt" and _line_is_spent(caller, parent):
+        powers.append(f"go on with the line of tasks that {parent.founder} began, whose life is over")
     if task.action == "prompt" and _is_visitor(caller):
         powers.append("use this conversation's permissions")
     if powers:
@@ -88,7 +90,10 @@ def check_verb(caller: Caller, verb: str, task: Task) -> None:
 
 
 def _check_room(caller: Caller) -> None:
-    if caller.core.tasks.count_for(caller.conversation or "", by_model=True) >= MOST_BY_MODEL:
+    """A fire into a new conversation would start the count afresh, so all that stems from one task counts too."""
+    parent = caller.running_task()
+    founder = (parent.founder or parent.id) if parent else None
+    if caller.core.tasks.count_by_model(caller.conversation, founder) >= MOST_BY_MODEL:
         raise BadInput(
             f"You have {MOST_BY_MODEL} live tasks in this conversation, which is the limit. Delete one first."
         )
@@ -111,6 +116,14 @@ def _check_pace(caller: Caller, task: Task) -> None:
     is_chained = earlier is not None and earlier.last_started is None
     if not is_chained and wait <= (policy.MODEL_GAP - _LEEWAY if task.schedule.kind == "once" else timedelta()):
         raise BadInput("From a scheduled turn, the next prompt must be at least 1m away.")
+
+
+def _line_is_spent(caller: Caller, parent: Task) -> bool:
+    """One-shots that each schedule the next are a loop, and get a loop's life."""
+    founder = caller.core.tasks.get(parent.founder) if parent.founder else None
+    if founder is None or founder.is_live or founder.ended_at is None:
+        return False
+    return caller.core.now() >= (founder.expires_at or founder.ended_at + policy.FUSE)
 
 
 def _is_visitor(caller: Caller) -> bool:

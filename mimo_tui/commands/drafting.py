@@ -60,6 +60,7 @@ def new_task(caller: Caller, args: Args, schedule: Schedule, *, paced: bool = Fa
         zone=zone_of(caller, args) or schedule.zone or core.zone,
         origin=caller.conversation,
         by_model=caller.is_model,
+        founder=(parent.founder or parent.id) if parent else None,
         into="named" if conversation else "own" if paced else "new",
         conversation=conversation,
         durable=not (caller.in_window and (paced or (schedule.kind == "interval" and not args.get("one_shot")))),

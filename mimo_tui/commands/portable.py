@@ -15,7 +15,7 @@ EARLIEST_MS, LATEST_MS = 10**11, 32_503_680_000_000
 _NEEDED = ("id", "name", "action", "text", "schedule", "folder", "created_at")
 _NOT_CARRIED = (
     *("origin", "conversation", "by_model", "durable", "question", "last_started", "unread", "quiet_run"),
-    *("quiet_runs", "failures", "faults", "misses", "polls", "ended_at", "paused_for"),
+    *("quiet_runs", "failures", "faults", "misses", "polls", "ended_at", "paused_for", "founder"),
 )
 _NUMBERS = {
     datetime: (range(EARLIEST_MS, LATEST_MS), "milliseconds since 1970"),

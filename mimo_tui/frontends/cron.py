@@ -68,17 +68,27 @@ def _outcome(core: Core, run_id: int) -> Run:
     from mimo_tui import posix
     from mimo_tui.frontends.hosting import hosting
     from mimo_tui.host.dispatch import NO_MODEL
-    from mimo_tui.host.events import RunFinished
+    from mimo_tui.host.events import RunFinished, Trouble
     from mimo_tui.host.reporting import STOPPING, finish_run
     from mimo_tui.scheduler.records import Ending
 
     look, stopped, said = threading.Event(), threading.Event(), ""
     posix.on_stop_signals(stopped.set, interrupt=True)
-    core.listen(lambda event: look.set() if isinstance(event, RunFinished) else None)
+    troubles: list[str] = []
+
+    def on_event(event: object) -> None:
+        if isinstance(event, Trouble):
+            troubles.append(event.text)
+        if isinstance(event, RunFinished | Trouble):
+            look.set()
+
+    core.listen(on_event)
     with hosting(core, "guest") as host:
         host.only_run = run_id
         host.start()
         while (run := core.runs.get(run_id)) and not run.finished_at and not stopped.is_set():
+            if troubles and not host.jobs:
+                raise Problem(troubles[0])
             if run.reason.startswith(NO_MODEL) and not _may_run_elsewhere(core, run):
                 finish_run(
                     core, run, Ending("failed", run.reason.replace(NO_MODEL, "no model here; it needs")), alert=False
@@ -86,6 +96,7 @@ def _outcome(core: Core, run_id: int) -> Run:
             elif run.reason and run.reason != said:
                 print(printable(said := run.reason), file=sys.stderr)
             look.wait(_LOOK_SECONDS)
+            look.clear()
     if (run := core.runs.get(run_id)) and run.status == "queued":
         finish_run(core, run, Ending("skipped", STOPPING))
     if not (run := core.runs.get(run_id)):

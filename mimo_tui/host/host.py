@@ -3,6 +3,7 @@
 `lock` guards the jobs and the conversations' turns and queues. It is taken before the store's lock, never after.
 """
 
+import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -30,7 +31,7 @@ MakeTools = Callable[["Host", Job], list[Tool]]
 
 
 def _refuse(job: Job, need: Need) -> None:
-    rules = " ".join(f"--allow '{rule}'" for rule in need.rules)
+    rules = " ".join(f"--allow {shlex.quote(rule)}" for rule in need.rules)
     raise Refused(f"Not allowed, and nobody can be asked here. The user can allow it with {rules}.")
 
 
@@ -87,7 +88,7 @@ class Host:
 
     def step(self) -> datetime:
         """Do all that is due; gives the time of the next step."""
-        core, began = self.core, time.monotonic()
+        core, began, began_at = self.core, time.monotonic(), self.core.now()
         with self.lock:
             if self.is_stopping:
                 return core.now() + upkeep.GAP
@@ -108,7 +109,7 @@ class Host:
         self._last_death = ""
         # Thousands of held runs make a step slow; looking at them again must not take up the processor.
         soon = timedelta(seconds=min(max(GLANCE_SECONDS, (time.monotonic() - began) * 20), 10))
-        return min(filter(None, [due, now + (soon if must_look_again else upkeep.GAP)]))
+        return min(filter(None, [due, began_at + (soon if must_look_again else upkeep.GAP)]))
 
     def send(self, conversation: Conversation, typed: Typed) -> None:
         """Start what the user typed, or queue it ahead of any fire."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 ABSENCE = timedelta(minutes=30)
 _DAY = timedelta(days=1)
 _NOTED_EVERY = timedelta(minutes=1)
+_GLANCE = timedelta(seconds=3)
 
 
 class Inbox:
@@ -25,6 +26,7 @@ class Inbox:
         self._core = window.core
         self._opened_at = self._core.now()
         self._noted_at: datetime | None = None
+        self._back_at: datetime | None = None
         self._away_since = self._opened_at
 
     def collect(self) -> bool:
@@ -45,16 +47,27 @@ class Inbox:
     def attend(self, *, leaving: bool = False) -> None:
         """The user is here. At launch, and after an absence, tell them what happened meanwhile."""
         core, before, now = self._core, self._noted_at, self._core.now()
-        if before and before <= now < before + _NOTED_EVERY and not leaving:
+        if leaving:
+            # A window may be closed with nobody there, or by the very key that brought up the digest.
+            if before and now - before <= ABSENCE and not (self._back_at and now - self._back_at < _GLANCE):
+                self._mark(now)
+            return
+        if before and before <= now < before + _NOTED_EVERY:
             return
         self._noted_at = now
         last = core.db.value("SELECT at FROM marks WHERE name = 'attended'")
-        since = from_ms(last) if last else now - _DAY * 365
-        core.db.change("INSERT OR REPLACE INTO marks VALUES ('attended', ?)", now)
-        if not leaving and (before is None or now - since > ABSENCE):
+        since = max(filter(None, [before, from_ms(last) if last else now - _DAY * 365]))
+        if before and now - since > ABSENCE:
+            self._back_at = now
+        else:
+            self._mark(now)
+        if before is None or self._back_at == now:
             self._away_since = since
             if lines := [*what_ran(core, since), *what_waits(core)]:
                 self._window.tell("\n".join(lines))
+
+    def _mark(self, now: datetime) -> None:
+        self._core.db.change("INSERT OR REPLACE INTO marks VALUES ('attended', ?)", now)
 
     def digest(self) -> str:
         """Of the last day, or of the last absence if that began earlier."""

@@ -14,7 +14,7 @@ from mimo_tui.host import wording
 from mimo_tui.host.conversation import Job
 from mimo_tui.host.gates import Readings
 from mimo_tui.host.plain_run import timing
-from mimo_tui.host.reporting import ESCAPED, finish_run
+from mimo_tui.host.reporting import ESCAPED, STOPPING, finish_run
 from mimo_tui.host.talk import Talk
 from mimo_tui.scheduler.records import Ending, Question, Run, Task
 from mimo_tui.scheduler.when.zones import show_time
@@ -136,8 +136,9 @@ def _ending(outcome: Outcome, words: str) -> Ending:
 def _finish(talk: Talk, task: Task, run: Run, outcome: Outcome) -> None:
     host, core, conversation = talk.host, talk.host.core, talk.conversation
     ending = replace(_ending(outcome, timing(host, task, run)[0]), tokens=talk.turn.tokens)
-    did_nothing = outcome.ending in ("passing", "account", "failed") and not (talk.turn.tool_calls or talk.job.joined)
-    if did_nothing and conversation.turn is talk.job:
+    is_put_off = outcome.ending == "account" or (outcome.reason == STOPPING and talk.job.resume_at is not None)
+    did_nothing = (is_put_off or ending.status == "failed") and not (talk.turn.tool_calls or talk.job.joined)
+    if did_nothing:
         conversation.context.drop_run(run.id)
     if ending.status == "ok" or ending.reason == ESCAPED:
         Readings(core.db).mark_delivered(task)
@@ -148,19 +149,22 @@ def _finish(talk: Talk, task: Task, run: Run, outcome: Outcome) -> None:
         run = _fold(talk, task, run, outcome.text)
     if outcome.ending == "account":
         core.holds.hold_account(talk.model, outcome.reason)
-        if did_nothing and task.state == "active" and task.slot is None and not run.manual:
-            return core.runs.requeue(run, run.lane)
+    # A last run that the provider never took has no next time to make up for it, so it waits again.
+    if is_put_off and did_nothing and task.state == "active" and task.slot is None and not run.manual:
+        core.runs.requeue(run, run.lane)
+        return
     if task.paced and task.state == "active" and ending.reason == ESCAPED:
         core.timetable.pause(task, ESCAPED)
     finish_run(core, run, ending, on_screen=host.is_shown(conversation), alert=outcome.ending != "account")
-    if hold := core.holds.by_budget(task) if task.slot else None:
+    if task.slot and (hold := core.holds.by_budget(task)):
         core.holds.announce(hold, task)
 
 
 def _fold(talk: Talk, task: Task, run: Run, reply: str) -> Run:
     """Put a counting row in place of a quiet run's entries, and take the last quiet run out of the context."""
     core, conversation = talk.host.core, talk.conversation
-    if task.into == "new" and conversation.id not in talk.host.conversations.attended:
+    is_needed = conversation.id in talk.host.conversations.attended or core.tasks.count_for(conversation.id)
+    if task.into == "new" and not is_needed:
         core.archive.delete(conversation.id)
         return run._replace(conversation=None)
     earlier = core.archive.quiet_row(conversation.id, task.id) if task.quiet_runs else None

@@ -47,6 +47,8 @@ class Task:
     origin: str | None = None
     """The conversation that made it."""
     by_model: bool = False
+    founder: str | None = None
+    """If a fire made it: the first task in the line of tasks that made each other."""
     into: Literal["new", "own", "named"] = "new"
     conversation: str | None = None
     """Where it fires: None for `new`, and for `own` until the first fire."""

@@ -119,14 +119,16 @@ class TaskStore:
     def durable_count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM tasks WHERE state = 'active' AND tied_to = ''"))
 
-    def count_for(self, conversation: str, *, by_model: bool = False) -> int:
-        """The live tasks that fire into it or, with `by_model`, that its model made."""
-        where = (
-            "origin = ? AND json_valid(record) AND json_extract(record, '$.by_model')"
-            if by_model
-            else "conversation = ?"
-        )
-        return int(self._db.value(f"SELECT count(*) FROM tasks WHERE {where} AND +{_LIVE}", conversation))
+    def count_for(self, conversation: str) -> int:
+        """The live tasks that fire into it."""
+        return int(self._db.value(f"SELECT count(*) FROM tasks WHERE conversation = ? AND +{_LIVE}", conversation))
+
+    def count_by_model(self, conversation: str | None, founder: str | None) -> int:
+        """The live tasks that the model made in that conversation, or in the line of that task."""
+        field = "iif(json_valid(record), json_extract(record, '$.{}'), NULL)".format
+        here = f"origin = ?1 AND {field('by_model')}"
+        where = f"({here} OR {field('founder')} = ?2)" if founder else f"{here} AND ?2 IS NULL"
+        return int(self._db.value(f"SELECT count(*) FROM tasks WHERE {where} AND +{_LIVE}", conversation, founder))
 
     def any_steer_into(self, conversation: str) -> bool:
         steers = "iif(json_valid(record), json_extract(record, '$.busy'), '') = 'steer'"  # as in `tasks_steering`

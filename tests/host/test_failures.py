@@ -270,3 +270,37 @@ def test_a_task_whose_folder_is_gone_fails_with_that_reason(rig, model, project)
     rig.advance(minutes=1)
     assert all("sub" in rig.runs(name)[0].reason for name in ("prompt", "ls"))
     assert {rig.runs(name)[0].status for name in ("prompt", "ls")} == {"failed"}
+
+
+def test_a_one_shot_that_waits_for_the_provider_survives_quitting(model, launch):
+    model.script(fail(429, retry_after=600))
+    first = launch()
+    first.cron("schedule 'in 1m' work")
+    first.go_to("10:01")
+    first.close()
+    rig = launch()
+    rig.go_to("10:20")
+    assert [run.status for run in rig.runs()] == ["ok"]
+
+
+def test_one_shots_that_schedule_each_other_must_ask_after_seven_days(rig, model):
+    again = call("cron", action="schedule", when="in 1d", prompt="again")
+    model.respond = lambda body: "Done." if body["messages"][-1]["role"] == "tool" else again
+    rig.type("check again tomorrow, and so on")
+    rig.walk_to("2027-01-20T10:00")
+    (task,) = rig.core.tasks.listed()
+    assert "whose life is over" in task.question.subject
+    assert task.last_started == at("2027-01-12T10:00")
+
+
+def test_fires_into_new_conversations_share_one_limit_of_tasks(rig, model):
+    numbers = itertools.count()
+
+    def respond(body):
+        wanted = [call("cron", action="schedule", when="in 5d", prompt=f"job {next(numbers)}") for _ in range(20)]
+        return "Done." if body["messages"][-1]["role"] == "tool" else calls(*wanted)
+
+    model.respond = respond
+    rig.cron("schedule 'every 1h' breed")
+    rig.walk_to("14:00")
+    assert len(rig.core.tasks.listed()) == 51

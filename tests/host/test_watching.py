@@ -186,3 +186,17 @@ def test_a_watch_that_never_fired_still_says_that_it_expired(rig, status):
     rig.type('/watch 10m "cat status" look --expires 1h')
     rig.walk_to("12:00")
     assert rig.task().reason == "expired after 1h"
+
+
+@pytest.mark.parametrize("by_key", [True, False])
+def test_a_window_closed_after_an_absence_leaves_the_digest_for_the_next(launch, by_key):
+    first = launch()
+    first.window.inbox.attend()
+    first.type("/later at 12:00 !true")
+    first.walk_to("20:00")
+    if by_key:
+        first.window.inbox.attend()
+    first.close()
+    rig = launch()
+    rig.window.inbox.attend()
+    assert rig.entries("notice")[0].text.startswith("Since 10:00: 1 run")

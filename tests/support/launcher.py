@@ -61,7 +61,7 @@ def main(clock_file, *arguments):
     def clock():
         return datetime.fromisoformat(Path(clock_file).read_text())
 
-    return run_window(clock, *arguments[1:]) if arguments[0] == "window" else cli.main(arguments, clock)
+    return run_window(clock, *arguments[1:]) if arguments[:1] == ("window",) else cli.main(arguments, clock)
 
 
 if __name__ == "__main__":
