@@ -1,7 +1,7 @@
 """The screen: it composes the widgets, binds the keys and routes the host's events. The rules are elsewhere."""
 
-import asyncio
 from collections.abc import Callable
+from math import inf
 from time import monotonic
 from typing import ClassVar
 
@@ -11,15 +11,15 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from mimo_tui.host.events import Alerted, ConversationShown
-from mimo_tui.host.views import Choice, QuestionView, Status
+from mimo_tui.host.views import Choice, QuestionView
 from mimo_tui.host.window import Window
 from mimo_tui.screen import guide, launch
 from mimo_tui.screen.alerts import Alerter
+from mimo_tui.screen.bars import Bars
 from mimo_tui.screen.feed import Feed
 from mimo_tui.screen.lines import Typing
 from mimo_tui.screen.sturdy import SturdyApp
 from mimo_tui.screen.tasks import TaskDesk
-from mimo_tui.widgets.bars import Header, StatusLine
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.find import FindBar
 from mimo_tui.widgets.keys import key_names, typed
@@ -36,9 +36,9 @@ class MimoApp(SturdyApp):
     AUTO_FOCUS = "PromptEditor"
     CSS = """
     Screen { overflow: hidden; }
-    Screen.-narrow Sidebar { width: 1fr; }
+    .-narrow Sidebar { width: 1fr; }
     ToastRack { dock: top; align: right top; margin: 1 0 0 0; overflow: hidden; }
-    Screen.-wide ToastRack { padding-right: 37; }
+    .-wide ToastRack { padding-right: 37; }
     Toast { width: 50; max-width: 90%; margin: 0 1 1 0; padding: 0 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -64,32 +64,33 @@ class MimoApp(SturdyApp):
         """`warm_up` runs on another thread after the first paint. `pick` opens the conversation picker."""
         super().__init__()
         self.window = window
-        self.is_warm = False
         self.feed, self.alerter = Feed(self), Alerter(self)
         self.typing, self.tasks = Typing(self), TaskDesk(self)
         self.transcript = Transcript(window.core.zone)
         self.prompt = PromptBox(self.typing.complete, self.typing.history, self.typing.submit)
-        self.status_line = StatusLine(window.core.now, window.core.zone)
-        self._header = Header()
-        self._chat = Vertical(self._header, self.transcript)
+        self.bars = Bars(self)
+        self.status_line = self.bars.status_line
+        self._chat = Vertical(self.bars.header, self.transcript)
         self._question = QuestionPanel(self._answer)
         self._find = FindBar(self.transcript)
         self._warm_up, self._pick = warm_up, pick
-        self._status: Status | None = None
         self._is_in_tasks = False
-        self._quit_until = 0.0
+        self._may_quit, self._cancelled_at = False, -inf
         self._skipped = launch.prepare(self)
 
     @property
     def chat_is_in_view(self) -> bool:
         return self._chat.display and self.transcript.following and not self.screen.is_modal
 
+    @property
+    def _is_at_prompt(self) -> bool:
+        return self.screen_stack[0].focused in (None, *self.prompt.children)
+
     def compose(self) -> ComposeResult:
         yield Horizontal(self._chat, self.tasks.sidebar)
         yield from (self._question, self._find, self.prompt, self.status_line)
 
     def on_mount(self) -> None:
-        self._keys = key_names(self)
         self.window.core.listen(self.feed.post)
         self.feed.post(ConversationShown(self.window.conversation_id))
         self.go_to_prompt()
@@ -98,25 +99,14 @@ class MimoApp(SturdyApp):
             launch.greet(self, self._skipped, pick=self._pick)
             self.window.inbox.attend()
         self.window.host.start()
-        self.call_after_refresh(self._after_first_paint)
-        self._wind_clock()
-
-    def _after_first_paint(self) -> None:
-        self.is_warm = True
-        self.aside(self._warm_up)
+        self.call_after_refresh(self.aside, self._warm_up)
+        self.every_second(self.window.core.now, self.tick)
 
     def on_unmount(self) -> None:
-        self._next_tick.cancel()
         self.typing.save_history()
-
-    def _wind_clock(self) -> None:
-        wait = 1.002 - self.window.core.now().microsecond / 1e6
-        self._next_tick = asyncio.get_running_loop().call_later(wait, self.call_later, self.tick)
 
     def tick(self) -> None:
         """Once a second, on the second. The only thing that runs while nothing happens."""
-        self._next_tick.cancel()
-        self._wind_clock()
         with self.guard():
             if self.window.core.now().second == 0:  # some of what is said of a task depends on the time
                 self.tasks.reload()
@@ -126,13 +116,11 @@ class MimoApp(SturdyApp):
             self.typing.save_history()
 
     async def take_input(self, event: events.Key | events.Paste) -> None:
+        self._may_quit, self._cancelled_at = monotonic() - self._cancelled_at < _SECOND_PRESS_SECONDS, -inf
         self.status_line.flash("")
-        quit_until = self._quit_until
         with self.guard():
             await super().take_input(event)
             self.window.inbox.attend()
-        if self._quit_until == quit_until:
-            self._quit_until = 0
 
     async def take_spare_key(self, event: events.Key) -> None:
         if self.screen.focused is self._question.asked and (text := typed(event)):
@@ -144,22 +132,9 @@ class MimoApp(SturdyApp):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self.screen.is_modal or action in ("quit", "cancel", "focus_next", "focus_previous")
 
-    def complain(self, text: str) -> None:
-        self.alerter.trouble(text)
-
     def show_status(self) -> None:
-        before, status = self._status, self.window.status()
-        self._status, keys = status, self._keys
-        if before is None or bool(before.model) != bool(status.model):
-            launch.teach(self, bool(status.model), keys)
-        if before and before.activity != status.activity:
-            self.tasks.sidebar.reload()
-        schedules = self.window.core.settings.cron_enabled
-        hints = [(keys["app.interrupt"], "interrupt")] * bool(status.activity and self.prompt.has_focus_within)
-        hints += [(keys["app.tasks"], "back" if self._is_in_tasks else "tasks")] * schedules
-        hints += [(keys["app.help"], "help"), ("/", "commands"), (keys["app.palette"], "palette")]
-        self._header.show(status)
-        self.status_line.show(status, None if self.tasks.sidebar.display else self.tasks.summary, hints)
+        place = "tasks" if self._is_in_tasks else "prompt" if self._is_at_prompt else "elsewhere"
+        self.bars.show(place, is_asking=self._question.asked.question is not None)
 
     def on_resize(self) -> None:
         self.call_later(self._lay_out)
@@ -172,13 +147,12 @@ class MimoApp(SturdyApp):
             self._lay_out()
 
     def _lay_out(self) -> None:
-        is_wide, main = self.size.width >= _NARROW, self.screen_stack[0]
+        is_wide = self.size.width >= _NARROW
         shows_tasks = (is_wide or self._is_in_tasks) and self.window.core.settings.cron_enabled
-        main.set_class(is_wide, "-wide").set_class(not is_wide, "-narrow")
+        self.set_class(is_wide, "-wide").set_class(not is_wide, "-narrow")
         self.tasks.sidebar.display, self._chat.display = shows_tasks, is_wide or not shows_tasks
-        if self._status:
-            with self.guard():
-                self.show_status()
+        with self.guard():
+            self.show_status()
 
     def go_to_prompt(self) -> None:
         self.prompt.focus_editor()
@@ -207,7 +181,8 @@ class MimoApp(SturdyApp):
         self.go_to_prompt() if self._is_in_tasks else self.go_to_tasks()
 
     def action_interrupt(self) -> None:
-        if self.screen.focused not in self.prompt.children:
+        self.clear_notifications()
+        if not self._is_at_prompt:
             self.go_to_prompt()
         elif not self.window.interrupt():
             self.screen.clear_selection()
@@ -251,11 +226,11 @@ class MimoApp(SturdyApp):
         if selected := self.screen.get_selected_text():
             self.screen.clear_selection()
             return self.typing.copy(selected)
-        if monotonic() < self._quit_until:
+        if self._may_quit:
             return self.exit()
         if isinstance(self.screen, Dialog):
             self.screen.action_close()
         elif self.prompt.text:
             self.prompt.text = ""
-        self._quit_until = monotonic() + _SECOND_PRESS_SECONDS
-        self.status_line.flash(f"Press {self._keys['app.cancel']} again to quit.", "warning")
+        self._cancelled_at = monotonic()
+        self.status_line.flash(f"Press {key_names(self)['app.cancel']} again to quit.", "warning")

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from textual.notifications import SeverityLevel
+
 from mimo_tui.host.events import Alerted
 from mimo_tui.text import count, one_line
+from mimo_tui.widgets.keys import key_names
 
 if TYPE_CHECKING:
     from mimo_tui.app import MimoApp
 
 _SECONDS_APART = 2
-_TOAST_SECONDS = 8
 _NAMED = 3
 
 
@@ -23,16 +25,9 @@ class Alerter:
         self._app = app
         self._waiting: list[Alerted] = []
         self._quiet_until = 0.0
-        self._last_trouble = ("", 0.0)
 
     def add(self, alert: Alerted) -> None:
         self._waiting.append(alert)
-
-    def trouble(self, text: str) -> None:
-        """A fault of the host. One that is still on screen is not repeated."""
-        if text != self._last_trouble[0] or monotonic() > self._last_trouble[1]:
-            self._last_trouble = (text, monotonic() + _TOAST_SECONDS)
-            self._app.notify(one_line(text, 500), severity="error", timeout=_TOAST_SECONDS, markup=False)
 
     def flush(self) -> None:
         if not self._waiting or monotonic() < self._quiet_until:
@@ -41,9 +36,10 @@ class Alerter:
         app, settings = self._app, self._app.window.core.settings
         if unseen := [alert for alert in alerts if not (alert.on_screen and app.chat_is_in_view)]:
             title, body = _in_words(unseen)
-            is_grave = any(alert.kind in ("failure", "question") for alert in unseen)
-            severity = "warning" if is_grave else "information"
-            app.notify(body, title=title, severity=severity, timeout=_TOAST_SECONDS, markup=False)  # type: ignore[arg-type]
+            kinds = {alert.kind for alert in unseen}
+            body += f"\n{key_names(app)['app.answer']} to answer" * ("question" in kinds)
+            severity: SeverityLevel = "warning" if kinds & {"failure", "question"} else "information"
+            app.notify(body, title=title, severity=severity, markup=False)
         if settings.bell:
             app.bell()
         if settings.desktop_notifications:

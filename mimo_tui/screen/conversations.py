@@ -21,7 +21,7 @@ class ConversationPicker(Picker):
     """Dismisses with the id of the conversation to open."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+r,f2", "rename", "Rename", id="conversations.rename"),
+        Binding("f2,ctrl+r", "rename", "Rename", id="conversations.rename"),
         Binding("ctrl+x", "delete", "Delete", id="conversations.delete"),
     ]
 

@@ -28,7 +28,7 @@ _SEQUENCE_SECONDS = 0.2
 _PASTE_SECONDS = 3
 # An escape byte that starts no sequence, and is not Alt with one last character.
 _LONE_ESCAPE = re.compile(r"\x1b(?![\[O]|[ -~\x7f\r](?:\Z|\x1b)|\Z)")
-_ALT_ENTER = "\x1b[13;3u"
+_ALT = re.compile(r"\x1b([a-z\r])")
 
 
 class InputDecoder:
@@ -86,8 +86,9 @@ class InputDecoder:
                 yield events.Key("escape", "\x1b")
             self._parser_may_wait |= "\x1b" in piece
             # Empty text would be the end of input to the parser.
-            if piece.removesuffix("\x1b"):
-                yield from self._parser.feed(piece.removesuffix("\x1b").replace("\x1b\r", _ALT_ENTER))
+            if keys := piece.removesuffix("\x1b"):
+                # In the kitty protocol's spelling, the parser neither waits for more nor drops the Alt.
+                yield from self._parser.feed(_ALT.sub(lambda alt: f"\x1b[{ord(alt[1])};3u", keys))
             if piece.endswith("\x1b"):
                 yield events.Key("escape", "\x1b")
 

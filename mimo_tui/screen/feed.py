@@ -61,13 +61,13 @@ class Feed:
                     app.window.tell(RESEND)
                 self._is_unanswered = False
             case events.ConversationShown(conversation):
-                is_same, self._shown = conversation == self._shown, conversation
-                transcript.show(app.window.core.archive.transcript(conversation), keep_place=is_same)
-                if not is_same and app.is_warm:
+                before, self._shown = self._shown, conversation
+                transcript.show(app.window.core.archive.transcript(conversation), keep_place=before == conversation)
+                if before:  # the first is measured with the warm-up
                     app.aside(app.window.measure_context)
             case events.QuestionChanged(question):
                 app.ask(question)
             case events.Alerted():
                 app.alerter.add(event)
             case events.Trouble(text):
-                app.alerter.trouble(text)
+                app.complain(text)

@@ -69,4 +69,4 @@ def _perform(app: "MimoApp", value: str) -> None:
     else:
         app.go_to_prompt()
         app.prompt.text = f"{value} {app.prompt.text}"
-        app.prompt.insert("")
+        app.prompt.insert("")  # opens the menu, with the command's usage

@@ -32,6 +32,7 @@ _TOGETHER = (
     {"dialog", "prompt", "form"},
     {"dialog", "prompt", "picker", "conversations"},
 )
+_AT_THE_PROMPT_ONLY = {"prompt.send", "prompt.newline", "prompt.complete", "prompt.close_menu"}
 _MODIFIERS = {"alt": "alt", "option": "alt", "meta": "alt", "ctrl": "ctrl", "control": "ctrl", "shift": "shift"}
 _MODIFIERS |= {"super": "super", "cmd": "super"}
 _SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"}
@@ -99,4 +100,6 @@ def _clashes(keymap: Mapping[str, str], bindings: Mapping[str, Binding]) -> Iter
 
 def _meet(one: str, other: str) -> bool:
     groups = {_group(one), _group(other)}
+    if _AT_THE_PROMPT_ONLY & {one, other} and not groups <= {"app", "prompt"}:
+        return False
     return any(groups <= live for live in _TOGETHER) or bool({one, other} & {"app.quit", "app.cancel"})

@@ -10,23 +10,6 @@ from mimo_tui.screen import themes
 if TYPE_CHECKING:
     from mimo_tui.app import MimoApp
 
-_REMIND = ("/remind in 10m stretch", "A reminder. It calls no model.")
-_WITH_A_MODEL = (
-    ("check the deploy every five minutes", "Say what to do and when; the sidebar counts down."),
-    ('/watch "git fetch -q; git log -1 @{u}" sum it up', "Costs nothing until the command's output changes."),
-    _REMIND,
-)
-_WITH_NO_MODEL = (
-    ("/model", "Connect a model. Or set MIMO_API_KEY and start again."),
-    _REMIND,
-    ("/loop 1m !date", "Run a command now, and then every minute."),
-)
-_WITH_NO_SCHEDULER = (
-    ("explain @README.md", "@ attaches a file."),
-    ("!git status", "! runs a command, and the model sees its output."),
-    ("/model", "Connect a provider, or change the model."),
-)
-
 
 def prepare(app: "MimoApp") -> list[str]:
     """Put on the user's theme and keys. Gives a line for each thing that was skipped."""
@@ -38,16 +21,6 @@ def prepare(app: "MimoApp") -> list[str]:
         app.keymap, skipped = keymap.checked(settings.keys, keymap.bindings_of(type(app)))
         problems += skipped
     return problems
-
-
-def teach(app: "MimoApp", has_model: bool, keys: dict[str, str]) -> None:
-    """Fill the empty conversation with three things to try."""
-    examples = _WITH_A_MODEL if has_model else _WITH_NO_MODEL
-    app.transcript.set_empty(
-        examples if app.window.core.settings.cron_enabled else _WITH_NO_SCHEDULER,
-        "Three things to try" if has_model else "No model is connected yet. Three things to try:",
-        f"/ lists the commands, and {keys['app.help']} the keys.",
-    )
 
 
 def greet(app: "MimoApp", problems: list[str], *, pick: bool) -> None:

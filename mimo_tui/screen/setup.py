@@ -21,6 +21,11 @@ _WELCOME = "Reminders and commands need no model: type / to start without one."
 class SetupPanel(Picker):
     """Dismisses with the start of a command, if the user began to type one in place of a provider."""
 
+    DEFAULT_CSS = """
+    SetupPanel > #frame { max-width: 76; max-height: 19; }
+    SetupPanel.-no-list > #frame { height: auto; padding: 1 0; & > Options { display: none; } }
+    """
+
     def __init__(self, window: Window) -> None:
         super().__init__("Connect a model")
         self._window = window
@@ -58,12 +63,15 @@ class SetupPanel(Picker):
             self.say(*self._note_for_step)
 
     def action_choose(self) -> None:
-        if self._is_testing:
-            return
+        steps = {
+            "provider": self._take_provider,
+            "url": self._take_url,
+            "key": self._take_key,
+            "model": self._take_model,
+        }
         try:
-            {"provider": self._take_provider, "url": self._take_url, "key": self._take_key, "model": self._take_model}[
-                self._step
-            ]()
+            if not self._is_testing:
+                steps[self._step]()
         except Problem as problem:
             self.say(f"✗ {problem}", "error")
 
@@ -146,6 +154,7 @@ class SetupPanel(Picker):
     def _begin(self, step: Step, title: str, placeholder: str, note: str) -> None:
         self._step, self.all_options, self._note_for_step, self._failed_model = step, [], (note, "muted"), ""
         self.set_heading(title)
+        self.set_class(step != "model", "-no-list")
         self.field.reset("", placeholder, masked=step == "key")
         self.narrow()
 

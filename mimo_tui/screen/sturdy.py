@@ -1,5 +1,6 @@
-"""What keeps the app up after a `Problem`, and lets it go quietly after anything worse."""
+"""The app's footing: it stays up after a `Problem`, goes quietly after anything worse, and keeps time."""
 
+import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,12 +9,16 @@ from textual.filter import Monochrome, NoColor
 from textual.screen import Screen
 
 from mimo_tui.cancel import Cancel
+from mimo_tui.clock import Clock
 from mimo_tui.errors import Problem
 from mimo_tui.screen.driver import Driver
+from mimo_tui.text import one_line
 from mimo_tui.widgets.keys import OrderedApp, Result
 
 
 class SturdyApp(OrderedApp):
+    NOTIFICATION_TIMEOUT = 8
+
     def __init__(self) -> None:
         super().__init__(driver_class=Driver)
         self.animation_level = "none"
@@ -34,7 +39,10 @@ class SturdyApp(OrderedApp):
         self._keymap = self._normalize_keymap(keymap)
 
     def complain(self, text: str) -> None:
-        raise NotImplementedError
+        """Show a fault as a toast, unless it is showing already."""
+        line = one_line(text, 500)
+        if all(toast.message != line for toast in self._notifications):
+            self.notify(line, severity="error", markup=False)
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -48,6 +56,7 @@ class SturdyApp(OrderedApp):
             await self.run_action(action)
 
     def open_dialog(self, dialog: Screen[Result | None], then: Callable[[Result], object] | None = None) -> None:
+        self.clear_notifications()  # they would cover it
         super().open_dialog(dialog, then and self.guard()(then))
 
     def aside(self, work: Callable[[], object]) -> None:
@@ -62,6 +71,15 @@ class SturdyApp(OrderedApp):
                 self.call_later(self._handle_exception, error)
 
         threading.Thread(target=run, name="aside", daemon=True).start()
+
+    def every_second(self, now: Clock, tick: Callable[[], None]) -> None:
+        """Call `tick` just after each whole second of that clock, which a timer of Textual's would drift from."""
+
+        def ring() -> None:
+            if self.call_later(tick):
+                self.every_second(now, tick)
+
+        asyncio.get_running_loop().call_later(1.002 - now().microsecond / 1e6, ring)
 
     def stop(self) -> None:
         """Quit. Safe in a signal handler, and before the app has started."""

@@ -21,7 +21,7 @@ def short_path(folder: str) -> str:
 
 
 class Header(LineCanvas):
-    DEFAULT_CSS = "Header { height: 1; }"
+    DEFAULT_CSS = "Header { height: 1; background: $surface; }"
     _status = NOTHING_YET
 
     def show(self, status: Status) -> None:
@@ -71,6 +71,8 @@ class StatusLine(LineCanvas):
         if self._flash and 0 <= (now - self._flash[2]).total_seconds() < _FLASH_SECONDS:
             return [[(" " + fit(self._flash[0], width - 2), self._flash[1])]]
         left, right = [(" ", ""), *self._state(now, width)], [*self._folded_tasks(now), *self._fullness()]
+        if length([*left, *right]) - 2 > width:
+            right = self._fullness()
         for key, meaning in self._hints:
             hint = [(key, "bold"), (f" {meaning}   ", "muted")]
             if length([*left, *hint, *right]) - 1 > width:

@@ -48,4 +48,5 @@ class FindBar(Field):
     def _say(self, position: int) -> None:
         keys = key_names(self)
         place = f"{position:,} of {self._matches:,} · {keys['find.older']} older · {keys['find.newer']} newer"
-        self.border_title = Content(f"Find: {place if self._matches else 'no match'}" if self.text.strip() else "Find")
+        title = f"Find: {place if self._matches else 'no match'}" if self.text.strip() else "Find"
+        self.border_title = Content(f" {title} · {key_names(self.app)['app.interrupt']} close ")

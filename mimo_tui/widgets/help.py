@@ -25,7 +25,7 @@ class HelpScreen(Dialog[None]):
         yield Pane(self._write, id="help", shows_focus=False)
 
     def _write(self, width: int) -> list[Line]:
-        names = min(38, width * 2 // 5)
+        names = min(34, width // 3)
         lines: list[Line] = []
         for heading, rows in self._sections.items():
             lines += [[], [(f"{heading} ", "primary bold"), ("─" * (width - cell_len(heading) - 1), "faint")]]

@@ -51,7 +51,8 @@ class Options(Rows, can_focus=False):
 
     def draw(self, width: int, height: int) -> list[Line]:
         window, inner = self.window(0, height), width - 2
-        labels = min(max((cell_len(option.label[:width]) for option in self.options), default=0), inner * 3 // 5) + 2
+        widest = max((cell_len(option.label[:width]) for option in self.options if option.detail), default=0)
+        labels = min(widest, inner * 3 // 5) + 2
         lines = []
         for index in window:
             option = self.options[index]

@@ -8,6 +8,7 @@ from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.geometry import Size
 from textual.widget import Widget
 
 from mimo_tui.host.views import Choice, QuestionView
@@ -32,19 +33,30 @@ class Asked(Pane):
         Binding("n", "answer('no')", "No", id="question.no"),
     ]
 
-    def __init__(self, choices: Mapping[Choice, str], answer: Callable[[Choice], None]) -> None:
+    def __init__(self, choices: Mapping[Choice, str], answer: Callable[[Choice], None], share: float) -> None:
+        """`share` is how much of the screen's height it may take."""
         super().__init__(self._describe, id="asked", shows_focus=False)
         self.question: QuestionView | None = None
         self.choices = choices
+        self._share = share
         self._answer = answer
 
     def _describe(self, width: int) -> list[Line]:
         if not (question := self.question):
             return []
-        parts = [(question.subject, "bold")]
+        parts = [(question.subject, "bold"), (f"A lasting yes allows {', '.join(question.rules)}", "muted")]
         parts += [(line, _DIFF_INKS.get(line[:1], "muted")) for line in question.diff.splitlines()]
-        parts.append((f"A lasting yes allows {', '.join(question.rules)}", "muted"))
         return [[(line, ink)] for text, ink in parts for line in wrapped(text, width)]
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return min(super().get_content_height(container, viewport, width), max(3, int(viewport.height * self._share)))
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        """Nobody should say yes without knowing that there is more to read."""
+        lines = super().draw(width, height)
+        if hidden := self.total - self._window.stop:
+            lines[-1] = [(f" ↓ {hidden + 1:,} more lines", "warning bold")]
+        return lines
 
     def action_answer(self, choice: Choice) -> None:
         if choice not in self.choices:
@@ -88,13 +100,13 @@ class QuestionPanel(Widget):
     DEFAULT_CSS = """
     QuestionPanel {
         display: none; height: auto; border: round $warning; border-title-style: bold;
-        & > Asked { height: auto; max-height: 35vh; }
+        & > Asked { height: auto; }
     }
     """
 
     def __init__(self, answer: Callable[[QuestionView, Choice], None]) -> None:
         super().__init__()
-        self.asked = Asked(_FOR_A_TURN, self._choose)
+        self.asked = Asked(_FOR_A_TURN, self._choose, 0.45)
         self._answer = answer
 
     def compose(self) -> ComposeResult:
@@ -116,14 +128,14 @@ class TaskQuestion(Dialog[Choice]):
     DEFAULT_CSS = """
     TaskQuestion > #frame {
         max-width: 100; padding: 1 0 0 0; border: round $warning;
-        & > Asked { height: auto; max-height: 70vh; margin-bottom: 1; }
+        & > Asked { height: auto; margin-bottom: 1; }
     }
     """
     AUTO_FOCUS = "Asked"
 
     def __init__(self, task_name: str, question: QuestionView) -> None:
         super().__init__(f"Allow {question.tool} for “{task_name}”?")
-        self._asked = Asked(_FOR_A_TASK, self.finish)
+        self._asked = Asked(_FOR_A_TASK, self.finish, 0.7)
         self._asked.question = question
 
     def compose_body(self) -> ComposeResult:

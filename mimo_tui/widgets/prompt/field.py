@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
+from textual.events import Key
+
 from mimo_tui.widgets.canvas import Line
+from mimo_tui.widgets.keys import remapped
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.editor import Editor
 
@@ -27,6 +30,11 @@ class Field(Editor):
         if self.text != self._reported:
             self._reported = self.text
             self._changed()
+
+    async def press(self, event: Key) -> bool:
+        """Enter is never a new line here, even for a user who has made it one at the prompt."""
+        is_newline = any(each.action == "newline" for each in remapped(self).key_to_bindings.get(event.key, ()))
+        return not (event.key == "enter" and is_newline) and await super().press(event)
 
     def _spans(self, start: int, end: int) -> Line:
         return [("•" * (end - start), "")] if self._masked else super()._spans(start, end)

@@ -1,0 +1,77 @@
+"""The whole app, without a terminal, on a rig's host and clock.
+
+async with opened(rig) as ui:
+    await ui.enter("/remind in 5m tea")
+    await ui.sees("05:00")
+"""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from mimo_tui.app import MimoApp
+from mimo_tui.screen.launch import catch_up
+from tests.support import screens
+from tests.support.rig import at
+
+
+class Ui:
+    def __init__(self, rig, pilot):
+        self.rig, self.pilot, self.app = rig, pilot, pilot.app
+        self.written = []
+        """Sequences that the app sent to the terminal by itself, and a bell for each ring."""
+        self.app.write_to_terminal = self.written.append
+        self.app.bell = lambda: self.written.append("\a")
+
+    @property
+    def text(self):
+        return "\n".join(line.rstrip() for line in screens.lines(self.pilot))
+
+    @property
+    def draft(self):
+        return self.app.prompt.text
+
+    @property
+    def toasts(self):
+        return [f"{toast.title}: {toast.message}" for toast in self.app._notifications]
+
+    async def press(self, *keys):
+        """All in one read. A word that starts with a quote is typed."""
+        await screens.burst(self.pilot, *keys)
+
+    async def enter(self, *lines):
+        for line in lines:
+            await self.press(f"'{line}", "enter")
+
+    async def until(self, condition, seconds=10):
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"the condition never held:\n{self.text}"
+            await asyncio.sleep(0.005)
+        return value
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts))
+
+    async def loses(self, text):
+        await self.until(lambda: text not in self.text)
+
+    async def go_to(self, moment):
+        self.rig.clock.now = at(moment)
+        self.rig.host.wake()
+        self.app.call_later(self.app.tick)
+        await screens.settle(self.pilot)
+
+    async def idle(self):
+        """Until no turn or run is going on, and the screen shows that."""
+        await self.until(lambda: not self.rig.host.jobs and not self.rig.core.runs.any_queued())
+        await screens.settle(self.pilot)
+
+
+@asynccontextmanager
+async def opened(rig, size=(120, 30), *, pick=False):
+    app = MimoApp(rig.window, lambda: catch_up(rig.window), pick=pick)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        ui = Ui(rig, pilot)
+        await screens.settle(pilot)
+        yield ui
