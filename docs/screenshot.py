@@ -20,7 +20,7 @@ from tests.support.model_server import ModelServer, call, calls, say
 from tests.support.rig import HandClock, Rig, at, set_zone
 from tests.support.ui import Ui, opened
 
-SIZE = (124, 36)
+SIZE = (130, 35)
 CELL, ROW, MARGIN = 8.4, 18, 14
 FONTS = "ui-monospace,SFMono-Regular,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
 RULES = {"─": 1, "━": 3}
@@ -69,6 +69,7 @@ def work_an_afternoon(rig: Rig, server: ModelServer) -> None:
     rig.walk_to("13:51")
     (home / "full").unlink()
     rig.walk_to("13:56")
+    rig.window.inbox.attend()
     rig.window.open()
     watch = {"when": "every 30s", "on_change": "gh pr checks 412", "name": "PR 412 checks", "prompt": "Fix what broke."}
     health = {"when": "every 5m", "name": "Deploy health", "prompt": "Is the deploy healthy?"}
@@ -77,6 +78,8 @@ def work_an_afternoon(rig: Rig, server: ModelServer) -> None:
         say("Both are scheduled. I'll speak up only when something needs you.", tokens=2400),
     )
     rig.type("keep an eye on PR 412 and fix CI if it breaks; check the deploy every 5 min")
+    rig.walk_to("14:15")
+    rig.window.inbox.attend()  # the user is about, so there will be no digest
     rig.walk_to("14:31:10")
     (home / "checks").write_text("test (3.12)  failed\n")
     total = "sum(item.price for item in items)"
@@ -134,7 +137,7 @@ def _word(word: str, column: int, top: int, ink: str, style) -> str:
 
 async def fold_confirmations(ui: Ui) -> None:
     await ui.press("ctrl+home")
-    while rows := [row for row, line in enumerate(ui.text.splitlines()) if re.search("✓ cron .*▾", line)]:
+    while rows := [row for row, line in enumerate(ui.text.splitlines()) if "│ Scheduled" in line]:
         await ui.pilot.click(offset=(6, rows[0]))
     await ui.press("ctrl+end")
 
@@ -143,7 +146,6 @@ async def main() -> None:
     target = Path(__file__).resolve().with_suffix(".svg")
     with shop() as (rig, server):
         work_an_afternoon(rig, server)
-        rig.window.inbox.attend(leaving=True)  # someone was here all along, so there is no digest
         async with opened(rig, SIZE) as ui:
             await ui.sees("48 tests pass")
             await fold_confirmations(ui)

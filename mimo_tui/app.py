@@ -80,7 +80,7 @@ class MimoApp(SturdyApp):
 
     @property
     def chat_is_in_view(self) -> bool:
-        return self._chat.display and self.transcript.following and not self.screen.is_modal
+        return self._chat.display and not self.screen.is_modal
 
     @property
     def _is_at_prompt(self) -> bool:

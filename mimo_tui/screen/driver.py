@@ -26,8 +26,8 @@ _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _ESCAPE_SECONDS = 0.04
 _SEQUENCE_SECONDS = 0.2
 _PASTE_SECONDS = 3
-# An escape byte that starts no sequence, and is not Alt with one last character.
-_LONE_ESCAPE = re.compile(r"\x1b(?![\[O]|[ -~\x7f\r](?:\Z|\x1b)|\Z)")
+# An escape byte that starts no sequence, and is not Alt with Enter, Backspace or one last character.
+_LONE_ESCAPE = re.compile(r"\x1b(?![\[O\r\x7f]|[ -~](?:\Z|\x1b)|\Z)")
 _ALT = re.compile(r"\x1b([a-z\r])")
 
 

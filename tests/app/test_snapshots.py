@@ -1,7 +1,6 @@
 """The main screens as text. UPDATE_SNAPSHOTS=1 rewrites the files in snapshots/."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -38,26 +37,23 @@ def project(isolated, monkeypatch):
 async def assert_snapshot(ui, name):
     path = FOLDER / f"{name}.txt"
 
-    def picture():
-        return re.sub(r"\b(?=[0-9a-f]{8}\b)[0-9a-f]{8}", "00000000", ui.text) + "\n"
-
     if os.environ.get("UPDATE_SNAPSHOTS"):
         await ui.pilot.pause(0.2)
-        path.write_text(picture(), encoding="utf-8")
+        path.write_text(ui.text + "\n", encoding="utf-8")
     await settle(ui.pilot)
-    await ui.until(lambda: picture() == path.read_text(encoding="utf-8"))
+    await ui.until(lambda: ui.text + "\n" == path.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("name", SCREENS)
 async def test_screens_of_a_working_day(name, rig, model):
     size, keys = SCREENS[name]
+    rig.window.inbox.attend()
     model.respond = lambda body: say("[quiet] fine", tokens=1000)
     rig.cron("schedule 'every friday at 16:00' 'Send the report' --remind")
     model.script(say(REPLY, tokens=1000))
     rig.type("how is the deploy?")
     rig.cron(f"schedule 'every 5m' 'Deploy health' --into {rig.window.conversation_id}")
     rig.walk_to("10:16:18")
-    rig.window.inbox.attend(leaving=True)
     async with opened(rig, size) as ui:
         await ui.press(*keys)
         await assert_snapshot(ui, name)

@@ -23,7 +23,7 @@ def decoded(*reads):
         ([b"\x1b\x14x"], ["escape", "ctrl+t", "x"]),
         ([b"\x1b\x1b[A"], ["escape", "up"]),
         ([b"\x1b", b"[A"], ["up"]),
-        ([b"\x1b\r"], ["alt+enter"]),
+        ([b"\x1b\rx"], ["alt+enter", "x"]),
         ([b"\x1b[13;2u"], ["shift+enter"]),
         ([b"\x1b[27ux"], ["escape", "x"]),
         ([b"\x1bd"], ["alt+d"]),
