@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: run test check dev
+.PHONY: run test check test-model dev bench screenshot
 
 run: .venv/ready
 	@.venv/bin/mimo-tui $(ARGS)
@@ -13,6 +13,18 @@ check: .venv-test/ready
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
 	.venv-test/bin/lint-imports
+
+test-model: .venv-test/ready
+	@test -f "$(GGUF)" || { echo "Name a small chat model: make test-model GGUF=model.gguf"; exit 2; }
+	GGUF="$(GGUF)" .venv-test/bin/pytest -q -m real_model
+
+BENCH ?= chat screen shell scheduler spending faults
+bench: .venv-test/ready
+	@.venv-test/bin/python -m compileall -q mimo_tui
+	@for name in $(BENCH); do echo; echo "== $$name"; .venv-test/bin/python -m benchmarks.$$name || exit; done
+
+screenshot: .venv-test/ready
+	.venv-test/bin/python -m docs.screenshot
 
 dev: .venv-dev/ready
 	.venv-dev/bin/textual run --dev -c .venv-dev/bin/mimo-tui $(ARGS)
