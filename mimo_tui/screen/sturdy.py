@@ -12,6 +12,7 @@ from mimo_tui.cancel import Cancel
 from mimo_tui.clock import Clock
 from mimo_tui.errors import Problem
 from mimo_tui.screen.driver import Driver
+from mimo_tui.screen.eager import EagerScreen
 from mimo_tui.text import one_line
 from mimo_tui.widgets.keys import OrderedApp, Result
 
@@ -25,6 +26,9 @@ class SturdyApp(OrderedApp):
         self.quitting = Cancel()
         # For NO_COLOR, Textual would paint everything in shades of grey, which are colours too.
         self._filters = [NoColor() if isinstance(each, Monochrome) else each for each in self._filters]
+
+    def get_default_screen(self) -> Screen[None]:
+        return EagerScreen(id="_default")
 
     @property
     def crash(self) -> Exception | None:
