@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from mimo_tui.database import DamagedStore, Database, StoreError, beside, connect_read_only, fault_in, size
+from mimo_tui.database import DamagedStore, Database, StoreError, beside, connect_read_only, fault_in
 from mimo_tui.posix import FileLock
-
-__all__ = ["back_up", "backups", "damage_in", "is_due", "last_written", "place_to_keep", "restore", "size", "soundest"]
 
 _BYTES_PER_SECOND = 5_000
 """A store is copied at most this fast on average, so a small one is copied often and a large one daily."""

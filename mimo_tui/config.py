@@ -8,21 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mimo_tui import config_values as values
-from mimo_tui.config_values import parse_tokens
 from mimo_tui.errors import BadInput, suggest
 from mimo_tui.text import one_line, read_text
-
-__all__ = [
-    "Paths",
-    "ProviderSettings",
-    "Settings",
-    "add_allow_rules",
-    "current_folder",
-    "find_paths",
-    "load_settings",
-    "parse_tokens",
-    "save_setting",
-]
 
 Key = tuple[str, ...]
 Reader = Callable[[Any], Any]

@@ -41,14 +41,14 @@ def tokens(value: object) -> int:
 def text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("text in quotes")
-    return value.strip()
+    return value.replace("\N{NO-BREAK SPACE}", " ").strip()  # as copied from a web page
 
 
 def texts(value: object) -> tuple[str, ...]:
     items: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in items):
         raise ValueError('text or a list of texts, such as ["one", "two"]')
-    return tuple(item.strip() for item in items if item.strip())
+    return tuple(filter(None, map(text, items)))
 
 
 def switch(value: object) -> bool:

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,21 +15,16 @@ from pathlib import Path
 from mimo_tui import posix
 from mimo_tui.cancel import Cancel
 from mimo_tui.errors import Problem
+from mimo_tui.keys import is_hidden, without_keys
 from mimo_tui.text import without_colours
 
 _GRACE = 0.2
 """Seconds that a process group gets to finish writing, or to end by itself."""
 _NOTICE_BYTES = 50
-_hidden = {"MIMO_TUI_API_KEY", "MIMO_API_KEY", "XIAOMI_API_KEY"}
-
-
-def hide_from_children(names: Iterable[str]) -> None:
-    """Keep these environment variables from every process started from now on."""
-    _hidden.update(names)
 
 
 def child_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _hidden}
+    return {name: value for name, value in os.environ.items() if not is_hidden(name, value)}
 
 
 @dataclass(frozen=True)
@@ -135,7 +130,7 @@ class _Output:
             half = max(1, (self._limit - _NOTICE_BYTES) // 2)
             notice = f"\n[… {self.size - 2 * half:,} bytes left out …]\n"
             kept = self._head[:half] + notice.encode() + self._tail[-half:]
-        return without_colours(kept.decode(errors="replace"))
+        return without_keys(without_colours(kept.decode(errors="replace")))
 
 
 class _Pump:

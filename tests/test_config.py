@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mimo_tui.config import Settings, add_allow_rules, find_paths, load_settings, parse_tokens, save_setting
+from mimo_tui.config import Settings, add_allow_rules, find_paths, load_settings, save_setting
+from mimo_tui.config_values import parse_tokens
 from mimo_tui.errors import BadInput, Problem
 
 SAMPLE = """\
@@ -160,3 +161,9 @@ def test_writers_at_the_same_time_lose_nothing():
 def test_settings_and_turns_load_no_heavy_library_before_a_request():
     code = "import sys, mimo_tui.agent.turn; print({'httpx', 'tomlkit', 'ssl'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_no_break_spaces_in_a_pasted_value_are_plain_spaces(configure):
+    configure('notify_command = "echo\xa0done"\nallow = ["shell(gh\xa0pr\xa0*)"]')
+    settings = load_settings(find_paths())
+    assert (settings.notify_command, settings.allow) == ("echo done", ("shell(gh pr *)",))

@@ -5,7 +5,7 @@ import tracemalloc
 import psutil
 import pytest
 
-from mimo_tui import process
+from mimo_tui import keys, process
 from mimo_tui.cancel import Cancel
 from mimo_tui.errors import Problem
 from tests.support.waiting import until
@@ -96,7 +96,7 @@ def test_a_background_job_that_writes_elsewhere_lives_on(run):
 def test_keys_are_hidden(run, monkeypatch):
     for name in ("MIMO_API_KEY", "MIMO_TUI_API_KEY", "XIAOMI_API_KEY", "OWN_PROVIDER_TOKEN"):
         monkeypatch.setenv(name, "sk-hidden")
-    process.hide_from_children(["OWN_PROVIDER_TOKEN"])
+    keys.hide(["OWN_PROVIDER_TOKEN"], [])
     output = run("env").output
     assert "sk-hidden" not in output and "HOME=" in output
 

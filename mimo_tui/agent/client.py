@@ -13,7 +13,8 @@ from mimo_tui.agent import faults
 from mimo_tui.agent.events import ReasoningDelta, TextDelta
 from mimo_tui.agent.faults import Fault, Unsupported
 from mimo_tui.agent.messages import Message
-from mimo_tui.agent.models import Model, Provider
+from mimo_tui.agent.models import Model
+from mimo_tui.agent.providers import Provider
 from mimo_tui.agent.stream import Reply
 from mimo_tui.agent.tools.base import Tool
 from mimo_tui.agent.wire import request_body

@@ -4,12 +4,13 @@ import os
 from dataclasses import dataclass, field, replace
 
 from mimo_tui import config_values as values
-from mimo_tui.agent.providers import PRESETS, PRICES, Provider, Quirks, preset_at, usual_url
+from mimo_tui import keys
+from mimo_tui.agent.providers import PRESETS, PRICES, Provider, preset_at, usual_url
 from mimo_tui.config import ProviderSettings, Settings
 from mimo_tui.errors import BadInput, suggest
 from mimo_tui.text import one_line
 
-__all__ = ["PRESETS", "Catalog", "Learned", "Model", "Provider", "Quirks", "build_provider"]
+__all__ = ["PRESETS", "Catalog", "Model", "Provider", "build_provider"]
 
 CUSTOM = "custom"
 _KEY_VARIABLE = "MIMO_TUI_API_KEY"
@@ -131,13 +132,16 @@ class Catalog:
             asked = f"{CUSTOM}/{asked.removeprefix(CUSTOM + '/')}"
         return list({model.ref: model for model in map(self.resolve, (asked, self._saved, *refs)) if model}.values())
 
+    def hide_keys(self) -> None:
+        keys.hide(self.secret_variables(), self.secrets())
+
     def secret_variables(self) -> frozenset[str]:
         usual = (name for preset in PRESETS.values() for name in preset.key_variables)
         return frozenset({_KEY_VARIABLE, *usual, *(table.api_key_env for table in self._written)} - {""})
 
     def secrets(self) -> frozenset[str]:
-        keys = {table.api_key for table in self._written} | set(map(_variable, self.secret_variables()))
-        return frozenset(key for key in keys if len(key) >= _SHORTEST_SECRET)
+        found = {table.api_key for table in self._written} | set(map(_variable, self.secret_variables()))
+        return frozenset(key for key in found if len(key) >= _SHORTEST_SECRET)
 
     def _take_endpoint(self, flag: str | None) -> bool:
         """Make the endpoint of the flag or the environment the provider `custom`."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mimo_tui.agent.secrets import is_secret
 from mimo_tui.errors import BadInput
+from mimo_tui.keys import without_keys
 from mimo_tui.text import read_text
 
 
@@ -29,7 +30,7 @@ def read_prompt(path: Path, root: Path | None) -> str:
         raise BadInput(f"{path} is a link to a secret or to a file outside the project. Put a copy there instead.")
     if os.path.exists(path) and not os.path.isfile(path):
         raise BadInput(f"Cannot read {path}: it is not a regular file.")
-    return read_text(path)
+    return without_keys(read_text(path))
 
 
 def cut(text: str, limit: int) -> str:

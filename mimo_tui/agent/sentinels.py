@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mimo_tui.agent.messages import Message
 from mimo_tui.agent.project import cut, fenced, folders_from_root, read_prompt
+from mimo_tui.errors import BadInput
 
 SENTINELS = ("<<loop.md>>", "<<loop.md-dynamic>>", "<<autonomous-loop>>", "<<autonomous-loop-dynamic>>")
 
@@ -31,7 +32,7 @@ def expand_sentinel(prompt: str, folder: Path, messages: Sequence[Message]) -> s
     """The text to send for `prompt`, which is itself unless it is a sentinel; None when loop.md is gone.
 
     Instructions are sent whole unless their newest copy in `messages` is the same. Raises `BadInput` for an
-    unreadable loop.md.
+    unreadable or empty loop.md.
     """
     sentinel = prompt.strip()
     if sentinel not in SENTINELS:
@@ -39,7 +40,9 @@ def expand_sentinel(prompt: str, folder: Path, messages: Sequence[Message]) -> s
     if sentinel.startswith("<<autonomous"):
         text = _TICK if _newest(_PREAMBLE, messages) else _PREAMBLE
     elif found := _loop_file(folder):
-        whole = f"{_FILE_OPENING} {_FILE_CAUTION}\n{fenced(cut(read_prompt(*found), _LOOP_FILE_BYTES))}"
+        if not (tasks := read_prompt(*found).strip()):
+            raise BadInput(f"{found[0]} is empty. Write the loop's tasks in it, or delete it to end the loop.")
+        whole = f"{_FILE_OPENING} {_FILE_CAUTION}\n{fenced(cut(tasks, _LOOP_FILE_BYTES))}"
         text = _FILE_UNCHANGED if _newest(_FILE_OPENING, messages).startswith(whole) else whole
     else:
         return None

@@ -16,9 +16,8 @@ from mimo_tui.agent.tools.base import Need, NeedsApproval, Refused, Result, Tool
 from mimo_tui.agent.wire import encode, parse_arguments
 from mimo_tui.cancel import Cancel
 from mimo_tui.errors import Problem, suggest
+from mimo_tui.keys import without_keys
 from mimo_tui.text import clip, count, one_line
-
-__all__ = ["Outcome", "Turn"]
 
 _MOST_REPEATS = 5
 _MOST_OVERFLOWS = 4
@@ -203,6 +202,7 @@ class Turn:
             result = Result(f"Error: {error}", one_line(str(error), 80), False)
         except Exception as error:  # A tool's bug must not leave its call unanswered.
             result = Result(f"Error: the tool failed with {type(error).__name__}: {error}", "failed", False)
+        result = replace(result, text=without_keys(result.text), diff=without_keys(result.diff))
         if result.diff:
             self.changed_files = True
             self._repeats.clear()  # Running the same check after each edit is progress.

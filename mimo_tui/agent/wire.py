@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from mimo_tui.agent.messages import Message, ToolCall
-from mimo_tui.agent.models import Model, Provider
+from mimo_tui.agent.models import Model
+from mimo_tui.agent.providers import Provider
 from mimo_tui.agent.tools.base import Tool
 
 _LOST = "No result was recorded: the program stopped. The call may or may not have taken effect."

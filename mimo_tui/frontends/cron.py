@@ -12,12 +12,14 @@ from mimo_tui.commands.describe import run_json, run_lines
 from mimo_tui.commands.lines import from_arguments
 from mimo_tui.commands.verbs import asks_for_help, help_text, perform, read_line
 from mimo_tui.config import current_folder, find_paths
+from mimo_tui.database import size
 from mimo_tui.errors import Problem
 from mimo_tui.host.core import Core
 from mimo_tui.scheduler.records import Run
 from mimo_tui.text import printable
 
 _QUICK_TO_COPY = 2_000_000
+_SAVED_AS_TYPED = {"prompt", "on_change", "if", "until"}
 _LOOK_SECONDS = 0.05
 
 
@@ -30,6 +32,9 @@ def run_verb(arguments: Sequence[str], clock: Clock) -> int:
         core.db.on_change = lambda: _back_up(core)
         caller = Caller(core, current_folder(), lambda: core.catalog.default())
         name, args = read_line(caller, words)
+        if args.keys() & _SAVED_AS_TYPED:
+            with suppress(Problem):  # a bad endpoint stops only what needs a model
+                core.hide_keys()
         answer, code = perform(caller, name, args), 0
         if answer.run is not None:
             run = core.runs.get(answer.run)
@@ -57,7 +62,7 @@ def _escaped(text: str) -> str:
 def _back_up(core: Core) -> None:
     """Someone who uses only the shell gets backups too. A large store is left to a host, which has the time."""
     with suppress(Problem, OSError):
-        if backup.size(core.db.path) < _QUICK_TO_COPY and backup.is_due(core.db.path):
+        if size(core.db.path) < _QUICK_TO_COPY and backup.is_due(core.db.path):
             backup.back_up(core.db.path)
 
 

@@ -26,7 +26,6 @@ from mimo_tui.host.notifier import desktop_command
 from mimo_tui.host.presence import Presence
 from mimo_tui.host.standing import standing
 from mimo_tui.host.window import NO_MODEL
-from mimo_tui.process import hide_from_children
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import local_zone, show_full
 from mimo_tui.text import brief_number, count, one_line
@@ -97,7 +96,7 @@ class _Doctor:
         with suppress(Problem):  # the model's check reports it
             catalog = Catalog(settings)
             self._keys |= catalog.secrets()
-            hide_from_children(catalog.secret_variables())
+            catalog.hide_keys()
         check_allowed(settings, self._paths)
         yield "ok", str(file) if file.exists() else f"There is no {file}, so the defaults apply."
         for warning in settings.warnings:

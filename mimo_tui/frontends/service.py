@@ -14,7 +14,7 @@ from mimo_tui.agent.models import CUSTOM, Catalog
 from mimo_tui.cancel import Cancel
 from mimo_tui.config import Paths, ProviderSettings, Settings, find_paths, load_settings
 from mimo_tui.errors import BadInput, Problem
-from mimo_tui.process import Finished, hide_from_children, run_command
+from mimo_tui.process import Finished, run_command
 from mimo_tui.text import one_line, printable
 
 UNIT = "mimo-tui.service"
@@ -169,7 +169,7 @@ def only_in_this_shell(settings: Settings) -> list[str]:
 
 def _install(service: Systemd | Launchd, paths: Paths) -> list[str]:
     settings = load_settings(paths)
-    hide_from_children(Catalog(settings).secret_variables())
+    Catalog(settings).hide_keys()
     missing, (environment, left_out) = only_in_this_shell(settings), _environment(paths)
     try:
         # -P keeps the folder that it starts in off the import path.

@@ -11,6 +11,7 @@ from mimo_tui.clock import Clock, from_ms
 from mimo_tui.database import Database
 from mimo_tui.errors import BadInput
 from mimo_tui.host.views import Entry
+from mimo_tui.keys import without_keys
 from mimo_tui.text import one_line
 
 _ENTRY = ", ".join(Entry._fields)
@@ -134,7 +135,7 @@ class Archive:
 
     def remember_typed(self, text: str, limit: int) -> None:
         with self._db.write():
-            newest = self._db.insert("INSERT INTO typed (text) VALUES (?)", text)
+            newest = self._db.insert("INSERT INTO typed (text) VALUES (?)", without_keys(text))
             self._db.change("DELETE FROM typed WHERE id <= ?", newest - limit)
 
     def transcript(self, conversation: str) -> "SavedTranscript":

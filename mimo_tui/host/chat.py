@@ -3,15 +3,16 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from mimo_tui.agent.events import Outcome
 from mimo_tui.agent.faults import retry_delay
 from mimo_tui.agent.messages import Message
 from mimo_tui.agent.project import fenced
-from mimo_tui.agent.turn import Outcome
 from mimo_tui.host.conversation import Conversation, Job, Typed
 from mimo_tui.host.events import StatusChanged, TurnEnded
 from mimo_tui.host.prompt_run import admit_steered, finish_steered
 from mimo_tui.host.talk import Talk
 from mimo_tui.host.wording import time_line
+from mimo_tui.keys import without_keys
 from mimo_tui.process import run_command
 from mimo_tui.scheduler.when.durations import rough_duration
 
@@ -67,7 +68,7 @@ def _run_with_retries(talk: Talk) -> Outcome:
 
 def _run_command(host: "Host", job: Job, conversation: Conversation, line: str) -> None:
     conversation.save(f"!{line}")
-    entry = conversation.add("tool", title="shell", subject=line, state="running", unfolded=True)
+    entry = conversation.add("tool", title="shell", subject=without_keys(line), state="running", unfolded=True)
     try:
         done = run_command(line, job.folder, timeout=host.core.settings.turn_timeout_s, cancel=job.cancel)
         entry = entry._replace(text=done.output, note=done.summary, state="ok" if done.code == 0 else "failed")

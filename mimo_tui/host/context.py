@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mimo_tui.agent.messages import Message
 from mimo_tui.database import Database
+from mimo_tui.keys import without_keys
 
 
 class Context:
@@ -23,7 +24,7 @@ class Context:
         return self._loaded()
 
     def append(self, message: Message) -> None:
-        message = replace(message, run=self.run)
+        message = replace(message, content=without_keys(message.content), run=self.run)
         with self._db.write():
             messages = self._loaded()
             self._insert(message)

@@ -15,6 +15,7 @@ from mimo_tui.host.context import Context
 from mimo_tui.host.core import Core
 from mimo_tui.host.events import EntriesRemoved, EntryAdded, EntryChanged
 from mimo_tui.host.views import Entry, EntryKind
+from mimo_tui.keys import without_keys
 from mimo_tui.posix import FileLock
 from mimo_tui.scheduler.records import Run, Task
 
@@ -69,10 +70,10 @@ class Conversation:
         self._core = core
 
     def save(self, title: str = "") -> None:
-        self._core.archive.touch(self.id, str(self.folder), title)
+        self._core.archive.touch(self.id, str(self.folder), without_keys(title))
 
     def add(self, kind: EntryKind, text: str = "", *, task_id: str | None = None, **fields: Any) -> Entry:
-        core = self._core
+        core, text = self._core, without_keys(text)
         with core.db.write():
             self.save(text if kind == "user" else fields["title"] if kind == "fire" else "")
             entry = core.archive.add_entry(

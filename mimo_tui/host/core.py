@@ -1,5 +1,6 @@
 """What every process has, whether or not it fires anything: settings, the clock and the store."""
 
+import threading
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cached_property
@@ -42,6 +43,8 @@ class Core:
         self.now = clock
         self.zone = local_zone()
         self._flags = {"model": model, "base_url": base_url}
+        self._settings_lock = threading.Lock()  # no other lock is taken under it
+        self._catalog: Catalog | None = None
         self._settings_stamp = self._stamp()
         self.settings = settings or load_settings(paths)
         self._listeners: list[Callable[[Event], object]] = []
@@ -53,11 +56,13 @@ class Core:
         self.alerts = Alerts(self.db, lambda alert: self.notifier.send(alert))
         self.holds = Holds(self)
 
-    @cached_property
+    @property
     def catalog(self) -> "Catalog":
-        from mimo_tui.agent.models import Catalog
-
-        return Catalog(self.settings, **self._flags)
+        if catalog := self._catalog:
+            return catalog
+        with self._settings_lock:
+            self._catalog = self._catalog or self._catalog_of(self.settings)
+            return self._catalog
 
     @cached_property
     def archive(self) -> "Archive":
@@ -91,25 +96,30 @@ class Core:
             listener(event)
 
     def hide_keys(self) -> None:
-        from mimo_tui.process import hide_from_children
-
-        hide_from_children(self.catalog.secret_variables())
+        self.catalog.hide_keys()
 
     def reload_settings(self) -> bool:
         """Take up a changed config file; true if there was one. A bad one raises once, and the old settings stay."""
-        before, self._settings_stamp = self._settings_stamp, self._stamp()
-        if before == self._settings_stamp:
-            return False
-        self.settings = load_settings(self.paths)
-        vars(self).pop("catalog", None)
-        self.hide_keys()
-        return True
+        with self._settings_lock:
+            before, self._settings_stamp = self._settings_stamp, self._stamp()
+            if before == self._settings_stamp:
+                return False
+            settings = load_settings(self.paths)
+            self.settings, self._catalog = settings, self._catalog_of(settings)
+            return True
 
     def close(self, patience: float = 10) -> None:
         """`patience` is how many seconds notifications on their way may take."""
         if "notifier" in vars(self):
             self.notifier.close(patience)
         self.db.close()
+
+    def _catalog_of(self, settings: Settings) -> "Catalog":
+        from mimo_tui.agent.models import Catalog
+
+        catalog = Catalog(settings, **self._flags)
+        catalog.hide_keys()
+        return catalog
 
     def _stamp(self) -> tuple[int, int, int] | None:
         try:

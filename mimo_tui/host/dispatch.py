@@ -118,7 +118,7 @@ class Dispatcher:
             core.holds.announce(hold, task)
             if run.manual or (task.slot and not hold.keeps):
                 self._end(task, run, Ending("skipped", f"{hold.label}: {hold.reason}"))
-        elif policy.is_stale(task, run, now):
+        elif policy.is_stale(task, run, now, core.runs.last_started(task.after) if task.after else None):
             subject = f"{task.name}, which was due {show_full(run.due_at, core.zone)}"
             question = Question("late run", subject)
             self._end(task, run, Ending("needs_approval", "over a day late: run it now?", question=question))

@@ -7,7 +7,7 @@ from mimo_tui.cancel import Cancel
 from mimo_tui.database import Database
 from mimo_tui.errors import Problem
 from mimo_tui.host.core import Core
-from mimo_tui.host.reporting import finish_run
+from mimo_tui.host.reporting import finish_run, put_back
 from mimo_tui.process import run_command
 from mimo_tui.scheduler.records import Ending, Run, Task
 from mimo_tui.text import clip, one_line
@@ -86,6 +86,8 @@ def poll(core: Core, task: Task, run: Run, cancel: Cancel) -> None:
             return found_nothing(core, task, run, "its --if command did not succeed")
         reading = _read(task, task.on_change, cancel) if task.on_change else reading
     except _GateFailed as failure:
+        if cancel.is_set and not run.manual:  # a gate only looks
+            return put_back(core, run)
         return finish_run(core, run, failure.ending)
     with core.db.write():
         if reading:
@@ -97,9 +99,7 @@ def poll(core: Core, task: Task, run: Run, cancel: Cancel) -> None:
             return found_nothing(core, task, run, "unchanged")
         if any(other.lane != "poll" for other in core.runs.live(task.id)):
             return found_nothing(core, task, run, "an earlier poll's fire is still to come")
-        if (task := core.tasks[task.id]).state != "active" and not run.manual:
-            return finish_run(core, run, Ending("skipped", task.reason or task.state))
-        core.runs.requeue(run, task.delivery_lane)
+        put_back(core, run, core.tasks[task.id].delivery_lane)
 
 
 def found_nothing(core: Core, task: Task, run: Run, reason: str) -> None:

@@ -1,6 +1,7 @@
 """What keeps a task from running although it is due: a question, another task, a budget, a provider's refusal."""
 
 import zlib
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -36,11 +37,17 @@ class Holds:
     def on(self, task: Task) -> Hold | None:
         if task.question:
             return Hold("needs approval", f"waits for approval of {one_line(task.question.subject, 120)}")
-        if task.reason == UNREVIEWED:
+        if task.is_unreviewed:
             return Hold("paused", UNREVIEWED)
         if task.action != "prompt":
             return self._by_earlier_task(task)
-        return self._by_earlier_task(task) or self.by_budget(task) or self._by_account(task)
+        sql = "SELECT (SELECT tokens FROM spending WHERE day = ? AND task_id = ?), EXISTS (SELECT 1 FROM account_holds)"
+        spent, any_account = self._db.row(sql, self._today(), _ALL)
+        return (
+            self._by_earlier_task(task)
+            or self._by_spending(task, spent or 0)
+            or (self._by_account(task) if any_account else None)
+        )
 
     def announce(self, hold: Hold, task: Task) -> None:
         if hold.once:
@@ -48,10 +55,11 @@ class Holds:
             alert = Alert("notice", task.name, f"Held: {hold.reason}", self._core.now(), task.id, where)
             self._core.alerts.post(alert, once=hold.once)
 
-    def spend(self, task: Task, tokens: int) -> None:
+    def spend(self, tasks: Iterable[Task], tokens: int) -> None:
+        """Tasks that share a turn are each charged for it; the day's total is charged once."""
         sql = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET tokens = tokens + excluded.tokens"
         with self._db.write():
-            for task_id in (task.id, _ALL):
+            for task_id in {_ALL, *(task.id for task in tasks)}:
                 self._db.change(sql, self._today(), task_id, tokens)
             self._db.changed()
 
@@ -62,11 +70,14 @@ class Holds:
         return task.budget or self._core.settings.daily_tokens // 2
 
     def by_budget(self, task: Task) -> Hold | None:
+        return self._by_spending(task, self.spent_today())
+
+    def _by_spending(self, task: Task, by_all: int) -> Hold | None:
         cap, budget = self._core.settings.daily_tokens, self.budget_of(task)
-        if self.spent_today() >= cap:
+        if by_all >= cap:
             reason = f"all scheduled runs have used today's {brief_number(cap)} tokens (daily_tokens)"
             once = f"cap {self._today()} {cap}"
-        elif self.spent_today(task.id) >= budget:
+        elif by_all >= budget and self.spent_today(task.id) >= budget:
             reason = f"it has used today's budget of {brief_number(budget)} tokens (--budget)"
             once = f"budget {self._today()} {task.id} {budget}"
         else:

@@ -21,7 +21,7 @@ from mimo_tui.host.dispatch import Dispatcher
 from mimo_tui.host.events import StatusChanged, TasksChanged, Trouble, TurnEnded
 from mimo_tui.host.presence import Role
 from mimo_tui.host.reporting import STOPPING, finish_run
-from mimo_tui.scheduler.records import CANCELLED, Ending
+from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, Ending
 from mimo_tui.scheduler.worker import GLANCE_SECONDS, Worker
 
 _STOP_SECONDS = 1.0
@@ -157,7 +157,9 @@ class Host:
                 continue
             task = core.tasks[job.fire[0].id]
             has_stopped = task.state not in ("active", job.fire[0].state)
-            if has_stopped and (task.reason == CANCELLED or job.resume_at):
+            # A turn may have ended its own task, and then goes on to its end.
+            is_cancelled = task.reason == CANCELLED or (task.reason == CANCELLED_BY_MODEL and not job.model)
+            if has_stopped and (is_cancelled or job.resume_at):
                 job.cancel.set(f"the task was {'paused' if task.is_live else CANCELLED}")
             elif job.resume_at and job.resume_at <= core.now():
                 self._resume(job)

@@ -5,17 +5,18 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mimo_tui.agent.events import Outcome
 from mimo_tui.agent.faults import retry_delay
 from mimo_tui.agent.prompt_files import expand_command
 from mimo_tui.agent.sentinels import SENTINELS, expand_sentinel
-from mimo_tui.agent.turn import Outcome
 from mimo_tui.errors import BadInput
 from mimo_tui.host import wording
 from mimo_tui.host.conversation import Job
 from mimo_tui.host.gates import Readings
 from mimo_tui.host.plain_run import timing
-from mimo_tui.host.reporting import ESCAPED, STOPPING, finish_run
+from mimo_tui.host.reporting import ESCAPED, finish_run, put_back
 from mimo_tui.host.talk import Talk
+from mimo_tui.keys import without_keys
 from mimo_tui.scheduler.records import Ending, Question, Run, Task
 from mimo_tui.scheduler.when.zones import show_time
 from mimo_tui.text import count, is_command, one_line
@@ -54,7 +55,8 @@ def admit_steered(talk: Talk) -> None:
 def finish_steered(talk: Talk, outcome: Outcome) -> None:
     for task, run in talk.job.joined:
         with talk.host.core.db.write():
-            Readings(talk.host.core.db).mark_delivered(task)
+            if _was_heard(outcome):
+                Readings(talk.host.core.db).mark_delivered(task)
             ending = replace(_ending(outcome, "joined a turn"), tokens=0 if talk.job.fire else talk.turn.tokens)
             finish_run(talk.host.core, run, ending, on_screen=talk.host.is_shown(talk.conversation))
 
@@ -120,12 +122,17 @@ def _is_superseded(talk: Talk, task: Task, run: Run, retry_at: datetime) -> bool
     return not task.is_gated and (waits or (next_run is not None and next_run <= retry_at))
 
 
+def _was_heard(outcome: Outcome) -> bool:
+    """Whether a watch's change counts as delivered."""
+    return outcome.ending == "ok" or outcome.reason == ESCAPED
+
+
 def _ending(outcome: Outcome, words: str) -> Ending:
     match outcome.ending:
         case "ok":
             return Ending("ok", words, outcome.text)
         case "needs_approval" if need := outcome.need:
-            question = Question(need.tool, need.subject, need.rules, need.diff)
+            question = Question(need.tool, need.subject, need.rules, without_keys(need.diff))
             return Ending("needs_approval", outcome.reason, outcome.text, question=question)
         case "interrupted" | "stopped":
             return Ending("interrupted", outcome.reason, outcome.text)
@@ -136,11 +143,11 @@ def _ending(outcome: Outcome, words: str) -> Ending:
 def _finish(talk: Talk, task: Task, run: Run, outcome: Outcome) -> None:
     host, core, conversation = talk.host, talk.host.core, talk.conversation
     ending = replace(_ending(outcome, timing(host, task, run)[0]), tokens=talk.turn.tokens)
-    is_put_off = outcome.ending == "account" or (outcome.reason == STOPPING and talk.job.resume_at is not None)
+    is_put_off = outcome.ending in ("account", "stopped") or talk.job.resume_at is not None
     did_nothing = (is_put_off or ending.status == "failed") and not (talk.turn.tool_calls or talk.job.joined)
     if did_nothing:
         conversation.context.drop_run(run.id)
-    if ending.status == "ok" or ending.reason == ESCAPED:
+    if _was_heard(outcome):
         Readings(core.db).mark_delivered(task)
     if ending.status != "ok":
         conversation.add("error" if ending.status == "failed" else "notice", f"{task.name}: {ending.reason}")
@@ -150,9 +157,8 @@ def _finish(talk: Talk, task: Task, run: Run, outcome: Outcome) -> None:
     if outcome.ending == "account":
         core.holds.hold_account(talk.model, outcome.reason)
     # A last run that the provider never took has no next time to make up for it, so it waits again.
-    if is_put_off and did_nothing and task.state == "active" and task.slot is None and not run.manual:
-        core.runs.requeue(run, run.lane)
-        return
+    if is_put_off and did_nothing and task.slot is None and not run.manual:
+        return put_back(core, run)
     if task.paced and task.state == "active" and ending.reason == ESCAPED:
         core.timetable.pause(task, ESCAPED)
     finish_run(core, run, ending, on_screen=host.is_shown(conversation), alert=outcome.ending != "account")

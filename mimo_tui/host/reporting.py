@@ -5,7 +5,7 @@ from dataclasses import replace
 from mimo_tui.host.alerts import Alert
 from mimo_tui.host.core import Core
 from mimo_tui.host.events import RunFinished
-from mimo_tui.scheduler.records import Ending, Run, Task
+from mimo_tui.scheduler.records import PAUSED, Ending, Lane, Run, Task
 from mimo_tui.text import clip
 
 OUTPUT_KEPT = 20_000
@@ -24,13 +24,23 @@ def finish_run(core: Core, run: Run, ending: Ending, *, on_screen: bool = False,
         task = core.tasks[run.task_id]
         if alert and (news := _news(core, task, run, ending)):
             core.alerts.post(news)
-            if not on_screen and task.is_readable:
+            if not on_screen:
                 core.tasks.save(replace(task, unread=True))
             if not on_screen and run.conversation:
                 core.archive.mark_unread(run.conversation)
         core.timetable.finish(run, ending)
         event = RunFinished(task.id, task.name, ending.status, ending.reason, ending.tokens)
         core.db.after_commit(lambda: core.emit(event))
+
+
+def put_back(core: Core, run: Run, lane: Lane | None = None) -> None:
+    """Queue again a started run that has had no effect. If its task has stopped meanwhile, withdraw it."""
+    with core.db.write():
+        task = core.tasks[run.task_id]
+        if task.state == "active" or run.manual:
+            core.runs.requeue(run, lane or run.lane)
+        else:
+            finish_run(core, run, Ending("skipped", PAUSED if task.is_live else task.reason))
 
 
 def _news(core: Core, task: Task, run: Run, ending: Ending) -> Alert | None:

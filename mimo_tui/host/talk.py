@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mimo_tui.agent import events as turn_events
+from mimo_tui.agent.events import Outcome
 from mimo_tui.agent.instructions import system_prompt
 from mimo_tui.agent.messages import Message
 from mimo_tui.agent.permissions import allows
 from mimo_tui.agent.tools.base import Need, NeedsApproval, Refused, Workspace
 from mimo_tui.agent.tools.builtin import builtin_tools
-from mimo_tui.agent.turn import Outcome, Turn
+from mimo_tui.agent.turn import Turn
 from mimo_tui.host.conversation import Job
 from mimo_tui.host.events import StatusChanged
 from mimo_tui.host.recorder import Recorder
@@ -66,7 +67,7 @@ class Talk:
         if isinstance(event, turn_events.Spent):
             self.conversation.context_tokens = event.context_tokens
             if fires := self.job.fires:
-                self._core.holds.spend(fires[0][0], event.tokens)
+                self._core.holds.spend((task for task, _ in fires), event.tokens)
             self._core.emit(StatusChanged())
         else:
             self.recorder.record(event)

@@ -9,7 +9,7 @@ from mimo_tui.errors import Problem
 from mimo_tui.host.alerts import Alert
 from mimo_tui.host.core import Core
 from mimo_tui.host.events import Trouble
-from mimo_tui.host.reporting import CRASHED, finish_run
+from mimo_tui.host.reporting import CRASHED, finish_run, put_back
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import Ending, Run
 from mimo_tui.scheduler.when.zones import show_full
@@ -23,8 +23,8 @@ def recover(core: Core, run: Run, *, was_ours: bool) -> None:
     with core.db.write():
         if core.runs.get(run.id) != run:
             return
-        if run.lane == "poll" and core.tasks[run.task_id].is_live:  # a gate only looks
-            core.runs.requeue(run, "poll")
+        if run.lane == "poll" and (core.tasks[run.task_id].is_live or not run.manual):  # a gate only looks
+            put_back(core, run)
         else:
             finish_run(core, run, Ending("failed", UNSAVED) if was_ours else Ending("interrupted", CRASHED))
 

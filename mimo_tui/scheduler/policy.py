@@ -143,10 +143,11 @@ def _is_after_hours(task: Task, run: Run, now: datetime) -> bool:
     return bool(hours and now - run.due_at >= NOTICEABLY_LATE and not hours.holds(now, task.zone))
 
 
-def is_stale(task: Task, run: Run, now: datetime) -> bool:
-    """A one-shot prompt or command over a day late asks before it runs."""
+def is_stale(task: Task, run: Run, now: datetime, earlier: Run | None) -> bool:
+    """A one-shot prompt or command over a day late asks before it runs. Waiting for `earlier` is not being late."""
+    ready_at = max(run.due_at, (earlier and earlier.finished_at) or run.due_at)
     is_one_shot = task.schedule.kind == "once" and not task.paced and task.delivery_lane == "work"
-    return is_one_shot and task.max_late is None and not run.manual and now - run.due_at > _STALE
+    return is_one_shot and task.max_late is None and not run.manual and now - ready_at > _STALE
 
 
 def ends_soon(task: Task, now: datetime) -> bool:
@@ -173,7 +174,7 @@ def after_run(task: Task, run: Run, ending: Ending, now: datetime, keepalive: Ke
         task = _counted(task, run, ending)
     if not task.is_live:
         return task
-    if task.max_runs is not None and task.runs >= task.max_runs:
+    if task.has_used_its_runs:
         return armed(task, None, now)
     if task.faults >= MOST_FAULTS and task.state == "active" and (task.slot or task.paced):
         return replace(task, state="paused", reason=f"{MOST_FAULTS} runs in a row failed: {ending.reason}")
@@ -199,7 +200,7 @@ def _counted(task: Task, run: Run, ending: Ending) -> Task:
 
 def natural_end(task: Task, now: datetime, last: Run | None) -> str:
     """Why a task with no more times ends."""
-    if task.max_runs is not None and task.runs >= task.max_runs:
+    if task.has_used_its_runs:
         return f"finished after {count(task.runs, 'run')}"
     if has_expired(task, now) and (task.paced or task.schedule.kind != "once"):
         return f"expired after {rough_duration(task.lifetime or now - task.created_at)}"

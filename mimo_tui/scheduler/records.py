@@ -19,6 +19,8 @@ MOST_TIMES = 1001
 """Merged times are counted up to here, and shown as 1,000+."""
 CANCELLED = "cancelled"
 CANCELLED_BY_MODEL = "cancelled by the model"
+PAUSED = "paused"
+SNOOZED = "snoozed"
 UNREVIEWED = "imported with commands or permissions: read it with `get`, then `resume` it"
 
 
@@ -112,6 +114,15 @@ class Task:
     def is_readable(self) -> bool:
         """False for what stands in for a damaged record, which must not be written over."""
         return bool(self.folder)
+
+    @property
+    def is_unreviewed(self) -> bool:
+        """Imported with grants that the user has not accepted yet, also if it was cancelled since."""
+        return UNREVIEWED in (self.reason, self.paused_for)
+
+    @property
+    def has_used_its_runs(self) -> bool:
+        return self.max_runs is not None and self.runs >= self.max_runs
 
     @property
     def is_gated(self) -> bool:

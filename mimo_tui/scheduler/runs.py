@@ -8,11 +8,14 @@ from typing import Any
 from mimo_tui.clock import from_ms
 from mimo_tui.database import Database
 from mimo_tui.scheduler.policy import Due
-from mimo_tui.scheduler.records import MOST_TIMES, Ending, Lane, Run, Task
+from mimo_tui.scheduler.records import MOST_TIMES, SNOOZED, Ending, Lane, Run, Task
 
 KEPT = 2000
 _SELECT = f"SELECT {', '.join(Run._fields)} FROM runs"
-_MAY_RUN_HERE = "(manual OR (SELECT tied_to FROM tasks WHERE tasks.id = task_id) IN (SELECT value FROM json_each(?)))"
+_MAY_RUN_HERE = (
+    "(manual OR EXISTS (SELECT 1 FROM tasks, json_each(?) "
+    "WHERE tasks.id = task_id AND value IN (tied_to, tasks.conversation)))"
+)
 _PAGE = 16
 
 
@@ -34,6 +37,13 @@ class RunStore:
     def merge(self, run: Run, due: Due, lane: Lane) -> None:
         """Let `run` serve these later times too."""
         self._set(run.id, due_at=due.last, times=min(run.times + due.times, MOST_TIMES), lane=lane)
+
+    def has_served(self, task_id: str, time: datetime) -> bool:
+        return bool(self._db.row("SELECT 1 FROM runs WHERE task_id = ? AND due_at = ? AND NOT manual", task_id, time))
+
+    def snoozed_past(self, task_id: str, time: datetime) -> list[Run]:
+        """The records of a snooze that cover due times after `time`."""
+        return self._select("task_id = ? AND due_at > ? AND NOT manual AND reason = ?", task_id, time, SNOOZED)
 
     def claim(self, run: Run, host: str, conversation: str | None, now: datetime) -> Run | None:
         """Start a queued run, unless another host has, it has changed, or its task is running already."""

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from mimo_tui.clock import from_ms
 from mimo_tui.database import Database
 from mimo_tui.errors import BadInput, suggest
+from mimo_tui.keys import without_keys
 from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, Task
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.text import one_line
@@ -30,6 +31,11 @@ class TaskStore:
         return task_id
 
     def save(self, task: Task) -> Task:
+        """Leaves a damaged record as it is. Refuses to put a provider's key into the store."""
+        if not task.is_readable:
+            return task
+        if _holds_key(task) and not ((before := self.get(task.id)) and _holds_key(before)):
+            raise BadInput("A task cannot hold a provider's API key. Let its command read the key from a file.")
         lingers = task.ended_at and task.reason not in (CANCELLED, CANCELLED_BY_MODEL)
         with self._db.write():
             self._db.change(
@@ -154,6 +160,11 @@ class TaskStore:
 
     def _select(self, where: str, *parameters: object) -> list[Task]:
         return [_decode(*row) for row in self._db.rows(f"{_SELECT} WHERE {where}", *parameters)]
+
+
+def _holds_key(task: Task) -> bool:
+    typed = " ".join([task.name, task.text, task.on_change, task.only_if, task.until])
+    return without_keys(typed) != typed
 
 
 def _decode(task_id: str, name: str, state: str, record: str) -> Task:

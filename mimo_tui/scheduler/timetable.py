@@ -9,14 +9,13 @@ from mimo_tui.database import Database
 from mimo_tui.errors import BadInput, Problem
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.policy import Due, Keepalive
-from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, Ending, Run, Task
+from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, PAUSED, SNOOZED, UNREVIEWED, Ending, Run, Task
 from mimo_tui.scheduler.runs import RunStore
 from mimo_tui.scheduler.tasks import TaskStore
 from mimo_tui.scheduler.when.schedule import Schedule
 
 MOST_TASKS = 10_000
 _BATCH = 50
-_PAUSED = "paused"
 
 
 class Timetable:
@@ -59,10 +58,12 @@ class Timetable:
 
     def _queue(self, task: Task, due: Due) -> None:
         waiting = next((run for run in self.runs.live(task.id) if run.status == "queued" and not run.manual), None)
-        if waiting and due.last > waiting.due_at:
-            self.runs.merge(waiting, due, task.first_lane)
-        elif not self.runs.add(task, due):
+        if self.runs.has_served(task.id, due.last):  # the clock has gone back
             self.settle(task)
+        elif waiting and due.last > waiting.due_at:
+            self.runs.merge(waiting, due, task.first_lane)
+        else:
+            self.runs.add(task, due)
 
     def run_now(self, task: Task, *, skip: str = "") -> Run:
         """Queue a manual run, unless one waits already. With `skip`, only record why it does not run."""
@@ -94,9 +95,9 @@ class Timetable:
                 return before
             task = self.tasks.save(policy.after_run(before, run, ending, now, self._keepalive()))
             if task.state != before.state:
-                self._withdraw(task, _PAUSED)
+                self._withdraw(task, PAUSED)
                 self._on_stop(task)
-            elif task.is_live and task.max_runs is not None and task.runs >= task.max_runs:
+            elif task.is_live and task.has_used_its_runs:
                 self._withdraw(task, "the task had had its last run", manual=False)
             return self.settle(task)
 
@@ -137,25 +138,26 @@ class Timetable:
             self._on_stop(task)
 
     def pause(self, task: Task, reason: str = "") -> Task:
-        self._withdraw(task, _PAUSED)
+        self._withdraw(task, PAUSED)
         return self.tasks.save(replace(task, state="paused", reason=reason))
 
     def revive(self, task: Task) -> Task:
         """Resume a paused task or restore an ended one. What it missed is skipped, unless that was its last time."""
-        now, missed = self._now(), _PAUSED if task.state == "paused" else task.reason
+        now, missed = self._now(), PAUSED if task.state == "paused" else task.reason
         task = self._reopened(task)
         if task.slot:
             task = self._skip_until(task, now, missed)
             return self.tasks.save(policy.armed(task, task.slot, now))
         last = self.runs.last_finished(task.id)
-        if last and last.status == "skipped" and last.reason in (_PAUSED, CANCELLED, CANCELLED_BY_MODEL):
+        was_withdrawn = last and last.status == "skipped" and last.reason in (PAUSED, CANCELLED, CANCELLED_BY_MODEL)
+        if last and was_withdrawn and not task.has_used_its_runs:
             self.runs.requeue(last, task.first_lane)
-        elif task.paced:
+        elif task.paced and not task.has_used_its_runs:
             task = task if self.runs.live(task.id) else policy.paced_to(task, now, now)
-        elif missed == _PAUSED:
+        elif missed == PAUSED:
             return self.settle(self.tasks.save(task))
         elif not self.runs.live(task.id):
-            again = "snooze" if task.schedule.kind == "once" else "renew"
+            again = "snooze" if task.schedule.kind == "once" and not task.paced else "renew"
             raise BadInput(f"Task {task.id} has no times left. Use `{again}`, or `run` to run it now.")
         return self.tasks.save(task)
 
@@ -168,19 +170,20 @@ class Timetable:
     def snooze(self, task: Task, span: timedelta) -> Task:
         now = self._now()
         until = policy.snoozed_until(task, span, now)
-        self._withdraw(task, "snoozed")
+        self._withdraw(task, SNOOZED)
+        self._unsnooze(task, until - MILLISECOND)
         task = self._reopened(task)
         if task.schedule.kind == "once":
             task = replace(task, schedule=replace(Schedule.once(until), zone=task.schedule.zone))
         elif task.slot and task.slot < until:
             due = policy.due_times(task, task.slot, until - MILLISECOND)
-            self._record_skip(task, due, "snoozed")
+            self._record_skip(task, due, SNOOZED)
         return self.tasks.save(policy.armed(task, until, now, exact=True))
 
     def renew(self, task: Task) -> Task:
         """Give a task its lifetime, and its number of runs if those are used up, again from now."""
         now = self._now()
-        used_up = task.max_runs is not None and task.runs >= task.max_runs
+        used_up = task.has_used_its_runs
         if task.expires_at is None and not used_up:
             raise BadInput(f"Task {task.id} does not expire, so there is nothing to renew.")
         expires_at = task.expires_at and now + (task.lifetime or policy.FUSE)
@@ -194,13 +197,22 @@ class Timetable:
     def retime(self, task: Task) -> Task:
         """Save a task whose schedule was changed. A run that waits belongs to the old one."""
         self._withdraw(task, "the task was given a new time", manual=False)
+        self._unsnooze(self.tasks[task.id], self._now())
         return self.tasks.save(task if task.is_live else self._reopened(task))
+
+    def _unsnooze(self, task: Task, since: datetime) -> None:
+        """A snooze records ahead what it skips. Take back the times after `since`, which may now fire after all."""
+        for run in self.runs.snoozed_past(task.id, since):
+            self.runs.forget(run)
+            if run.first_due <= since:
+                self._record_skip(task, policy.due_times(task, run.first_due, since), SNOOZED)
 
     def _reopened(self, task: Task) -> Task:
         self.check_usable(task)
         if task.state == "ended":
             self._check_room(1)
-        return replace(task, state="active", reason="", ended_at=None, paused_for=None, faults=0, misses=0)
+        reopened = replace(task, state="active", reason="", ended_at=None, paused_for=None, faults=0, misses=0)
+        return replace(reopened, state="paused", reason=UNREVIEWED) if task.paused_for == UNREVIEWED else reopened
 
     def _check_room(self, more: int) -> None:
         if self.tasks.live_count() + more > MOST_TASKS:
@@ -228,7 +240,8 @@ class Timetable:
     def _skip(self, run: Run, reason: str) -> None:
         """Times skipped in a row for one reason share a record, so a long hold does not flush the history."""
         last = self.runs.last_finished(run.task_id)
-        if last and (last.status, last.reason) == ("skipped", reason) and not (last.manual or run.manual):
+        is_alike = last and (last.status, last.reason) == ("skipped", reason) and not (last.manual or run.manual)
+        if last and is_alike and last.due_at < run.due_at:
             self.runs.forget(run)
             self.runs.merge(last, Due(run.first_due, run.due_at, run.times), last.lane)
             run = last
