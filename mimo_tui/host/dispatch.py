@@ -72,7 +72,10 @@ class Dispatcher:
         return lane == "show" or busy < (PARALLEL_POLLS if lane == "poll" else self._core.settings.parallel_runs)
 
     def steer_into(self, job: Job) -> list[tuple[Task, Run]]:
-        """Claim the queued fires that may join this turn. None joins a turn that has a task's grants."""
+        """Claim the queued fires that may join this turn.
+
+        A task's grants are never shared, so a task that has any neither joins nor is joined.
+        """
         if not job.conversation or (job.fire and job.fire[0].allow) or not self._core.runs.any_queued():
             return []
         if not self._core.tasks.any_steer_into(job.conversation.id):
@@ -82,7 +85,7 @@ class Dispatcher:
             for run in self._queued("work"):
                 task = self._core.tasks[run.task_id]
                 fits = (task.busy, task.action, task.conversation) == ("steer", "prompt", job.conversation.id)
-                if fits and Path(task.folder) == job.folder and self._may_start(task, run):
+                if fits and not task.allow and Path(task.folder) == job.folder and self._may_start(task, run):
                     with self._unchanged(task, run, sync=True) as same:
                         claimed = same and self._core.timetable.claim(task, run, self._host.name, job.conversation.id)
                     if claimed:

@@ -195,3 +195,21 @@ def test_blank_lines_do_not_change_loop_md_and_an_empty_one_costs_nothing(rig, m
     rig.go_to("10:10")
     assert len(model.requests) == 2
     assert "loop.md is empty" in rig.runs()[-1].reason
+
+
+def test_a_task_with_grants_of_its_own_waits_for_its_own_turn(rig, model, project):
+    rig.type("/cron schedule 'at 10:01' note --busy steer --allow 'write(note)'")
+    release = threading.Event()
+    model.script(held(release, call("cron", action="list")))
+
+    def respond(body):
+        is_fire = body["messages"][-1]["content"].startswith("[cron fire")
+        return call("write", path="note", content="x") if is_fire else "ok"
+
+    model.respond = respond
+    rig.type("think hard", settle=False)
+    until(lambda: model.requests)
+    rig.go_to("10:01", settle=False)
+    release.set()
+    rig.settle()
+    assert (statuses(rig), (project / "note").exists()) == (["ok"], True)

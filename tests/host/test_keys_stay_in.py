@@ -1,8 +1,12 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
 from mimo_tui.errors import BadInput
+from tests.support.machine import ROOT
 from tests.support.model_server import call
 
 KEY = "sk-other-0123456789abcdefghij"
@@ -65,3 +69,11 @@ def test_a_short_stand_in_for_a_key_is_an_ordinary_word(model, launch, monkeypat
     rig = launch()
     rig.type("is lm-studio up?")
     assert rig.entries("user")[0].text == "is lm-studio up?"
+
+
+def test_the_shell_refuses_such_a_task_too(project, configure):
+    configure(f'[providers.deepseek]\napi_key = "{KEY}"')
+    words = [sys.executable, "-m", "mimo_tui", "cron", "schedule", "in 1h", f"!echo {KEY}"]
+    done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, "PYTHONPATH": str(ROOT)})
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "API key" in done.stderr
