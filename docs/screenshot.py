@@ -20,7 +20,7 @@ from tests.support.model_server import ModelServer, call, calls, say
 from tests.support.rig import HandClock, Rig, at, set_zone
 from tests.support.ui import Ui, opened
 
-SIZE = (130, 35)
+SIZE = (130, 32)
 CELL, ROW, MARGIN = 8.4, 18, 14
 FONTS = "ui-monospace,SFMono-Regular,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
 RULES = {"─": 1, "━": 3}

@@ -120,7 +120,8 @@ class MimoApp(SturdyApp):
         self.status_line.flash("")
         with self.guard():
             await super().take_input(event)
-            self.window.inbox.attend()
+            if self.return_code is None:  # the key that quits leaves a digest to the next launch
+                self.window.inbox.attend()
 
     async def take_spare_key(self, event: events.Key) -> None:
         if self.screen.focused is self._question.asked and (text := typed(event)):
@@ -184,7 +185,7 @@ class MimoApp(SturdyApp):
         self.clear_notifications()
         if not self._is_at_prompt:
             self.go_to_prompt()
-        elif not self.window.interrupt():
+        elif not (self.typing.clear_refused() or self.window.interrupt()):
             self.screen.clear_selection()
             self.transcript.follow()
 

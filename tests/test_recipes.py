@@ -188,7 +188,8 @@ def test_a_weekday_brief(user, model):
     runs = user.runs("brief")
     assert [run.due_at.day for run in runs] == [4, 5, 6, 7, 8, 11, 12, 13, 14, 15]
     assert [(run.status, run.reason) for run in runs if run.reason] == [("ok", "1h 30m late")]
-    user.type("Why did item 2 fail?", lambda text: text.count("disk full on day 15") == 2)
+    user.type("Why did item 2 fail?", lambda text: "disk full on day 15" in text.partition("item 2 fail?")[2])
+    assert user.terminal.text.count("ok: 1. Docs built. 2. Deploy failed: disk full on day 15") == 1
 
 
 def test_reminders_in_plain_language(user, model):

@@ -95,7 +95,7 @@ _COMMANDS = (
     Slash("remind", "WHEN TEXT", "show a reminder; no model is called", _verb("remind"), True),
     Slash("watch", '[interval] "CMD" [PROMPT]', "wake only when a command's output changes", _verb("watch"), True),
     Slash("later", "WHEN PROMPT", "send a prompt at another time", _verb("later"), True),
-    Slash("loops", "[cancel | pause | resume] [ID… | all]", "list or stop tasks", _with_help("loops"), True),
+    Slash("loops", "[cancel|pause|resume] [ID…|all]", "list or stop tasks", _with_help("loops"), True),
     Slash("cron", "VERB …", "every task verb", _with_help("cron"), True),
     Slash("digest", "", "what ran, failed and waits", lambda window, _: window.inbox.digest(), True),
     Slash("agenda", "", "the past and next 24 hours", _show("agenda"), True),

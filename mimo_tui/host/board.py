@@ -58,7 +58,7 @@ class Board:
     def marks(self, task_id: str, start: datetime, end: datetime, cells: int) -> Marks:
         task, cell = self._core.tasks[task_id], (end - start) / cells
         future: list[datetime] = []
-        slot = task.slot if task.state == "active" else None
+        slot = task.slot if standing(self._core, task).counts_down and task.state == "active" else None
         most = task.max_runs - task.runs if task.max_runs and not task.is_gated else cells
         while slot and slot < end and len(future) < most:
             future.append(policy.fire_time(task, slot))

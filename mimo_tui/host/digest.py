@@ -3,8 +3,11 @@
 from collections import Counter, defaultdict
 from datetime import datetime
 
+from mimo_tui.clock import MILLISECOND
 from mimo_tui.host.core import Core
 from mimo_tui.host.standing import standing
+from mimo_tui.host.views import gist
+from mimo_tui.scheduler.records import Run, Task
 from mimo_tui.scheduler.when.zones import show_time
 from mimo_tui.text import brief_number, count, one_line
 
@@ -23,16 +26,22 @@ def what_ran(core: Core, since: datetime) -> list[str]:
         return []
     total = sum(counter.total() for counter in counts.values())
     cost = f", {brief_number(tokens)} tokens" if tokens else ""
-    lines = [f"Since {show_time(since, core.now(), core.zone)}: {count(total, 'run')}{cost}"]
+    lines = [f"Since {show_time(since + MILLISECOND, core.now(), core.zone)}: {count(total, 'run')}{cost}"]
     ids = sorted(counts, key=lambda task_id: not (counts[task_id]["failed"] or counts[task_id]["interrupted"]))
     for task in core.tasks.several(ids[:_MOST_TASKS]):
         outcomes = ", ".join(f"{number:,} {status.replace('_', ' ')}" for status, number in counts[task.id].items())
         lines.append(f"  {one_line(task.name, 40)} ({task.id}): {outcomes}")
         for status in _WORTH_QUOTING if task.action != "reminder" else ():
             run = core.runs.get(newest.get((task.id, status), 0))
-            if run and (words := run.output or run.reason if status == "ok" else run.reason):
+            if run and (words := _quoted(task, run)):
                 lines.append(f"    {show_time(run.due_at, core.now(), core.zone)} {status}: {one_line(words, 160)}")
     return lines + _more(len(ids))
+
+
+def _quoted(task: Task, run: Run) -> str:
+    if run.status != "ok" or not run.output:
+        return run.reason
+    return run.output if task.action == "command" else gist(run.output)
 
 
 def what_waits(core: Core) -> list[str]:

@@ -55,16 +55,28 @@ class Inbox:
         if before and before <= now < before + _NOTED_EVERY:
             return
         self._noted_at = now
-        last = core.db.value("SELECT at FROM marks WHERE name = 'attended'")
-        since = max(filter(None, [before, from_ms(last) if last else now - _DAY * 365]))
+        since = max(filter(None, [before, self._last_attended(now)]))
         if before and now - since > ABSENCE:
             self._back_at = now
         else:
             self._mark(now)
         if before is None or self._back_at == now:
             self._away_since = since
-            if lines := [*what_ran(core, since), *what_waits(core)]:
+            ran = what_ran(core, since)
+            if ran and now - since <= ABSENCE and self._has_other_window():
+                ran = []  # the user has just been there, and saw it
+            if lines := [*ran, *what_waits(core)]:
                 self._window.tell("\n".join(lines))
+
+    def _last_attended(self, now: datetime) -> datetime:
+        """In a store that no window has opened yet, that is just before its first run ended."""
+        db = self._core.db
+        last = db.value("SELECT at FROM marks WHERE name = 'attended'")
+        last = last or db.value("SELECT min(finished_at) - 1 FROM runs WHERE finished_at IS NOT NULL")
+        return from_ms(last) if last else now
+
+    def _has_other_window(self) -> bool:
+        return any(name.startswith("window") and name != self._window.host.name for name in self._core.presence.hosts())
 
     def _mark(self, now: datetime) -> None:
         self._core.db.change("INSERT OR REPLACE INTO marks VALUES ('attended', ?)", now)
@@ -82,6 +94,8 @@ class Inbox:
         is_there = alert.conversation == conversation.id and alert.kind != "notice"
         if alert.kind == "notice":
             conversation.add("notice", f"{alert.title}: {alert.body}")
+        elif alert.kind == "failure" and is_there and self._is_of_a_poll(alert):
+            conversation.add("error", f"{alert.title}: {alert.body}")
         elif alert.kind == "reminder" and not is_there:
             is_late = core.now() - alert.at >= NOTICEABLY_LATE
             notes = [f"due {show_time(alert.at, core.now(), core.zone)}"] * is_late + [f"{times:,} times"] * (times > 1)
@@ -89,6 +103,11 @@ class Inbox:
         if alert.kind == "reminder" or alert.at >= self._opened_at:  # the digest has the rest
             event = Alerted(alert.kind, alert.title, alert.body, is_there or alert.kind in ("notice", "reminder"))
             core.db.after_commit(lambda: core.emit(event))
+
+    def _is_of_a_poll(self, alert: Alert) -> bool:
+        """Polls, unlike other runs, write nothing into their conversation."""
+        latest = self._core.runs.history(alert.task_id or "", 3, 0)
+        return any(run.lane == "poll" and run.reason == alert.body for run in latest)
 
 
 def _pile(alert: Alert) -> tuple[str, str | None, str]:

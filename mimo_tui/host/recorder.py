@@ -7,6 +7,7 @@ from mimo_tui.host.conversation import Conversation
 from mimo_tui.host.core import Core
 from mimo_tui.host.events import TextStreamed
 from mimo_tui.host.views import Entry, EntryKind
+from mimo_tui.host.wording import QUIET, is_quiet
 from mimo_tui.text import brief_number
 
 _SAVE_SECONDS = 2
@@ -19,16 +20,18 @@ class Recorder:
         self._open: Entry | None = None
         self._pieces: list[str] = []
         self._saved_at = 0.0
+        self._withheld = ""
         self.ids: list[int] = []
         """The entries that a quiet run takes back."""
 
     def record(self, event: turn.TurnEvent) -> None:
         match event:
             case turn.TextDelta(text):
-                self._stream("reply", text)
+                self._reply(text)
             case turn.ReasoningDelta(text):
                 self._stream("reasoning", text)
             case turn.ReplyEnded():
+                self._release()
                 self._close()
             case turn.ToolStarted(name, subject):
                 self._begin(self._conversation.add("tool", title=name, subject=subject, state="running"))
@@ -49,6 +52,19 @@ class Recorder:
                 self._conversation.add("notice", f"The context was compacted {sizes}.")
             case turn.Warned(text):
                 self._conversation.add("notice", text)
+
+    def _reply(self, text: str) -> None:
+        """A fire's reply is kept back while it may yet be quiet, so that it is not shown only to be taken away."""
+        self._withheld += text
+        job, start = self._conversation.turn, self._withheld.lstrip().lower()
+        has_begun = self._open is not None and self._open.kind == "reply"
+        if has_begun or not (job and job.fire and (QUIET.startswith(start) or is_quiet(start))):
+            self._release()
+
+    def _release(self) -> None:
+        text, self._withheld = self._withheld, ""
+        if text:
+            self._stream("reply", text)
 
     def _stream(self, kind: EntryKind, text: str) -> None:
         if self._open is None or self._open.kind != kind:

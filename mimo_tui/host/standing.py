@@ -84,7 +84,7 @@ def ending_words(task: Task, zone: str) -> str:
     if task.paced:
         causes.append("when it stops re-arming")
     if task.expires_at:
-        causes.append(f"with its first run from {show_full(task.expires_at.replace(second=0, microsecond=0), zone)}")
+        causes.append(f"after {show_full(task.expires_at.replace(second=0, microsecond=0), zone)}, with one last run")
     return ", or ".join(causes) or "when it is cancelled"
 
 

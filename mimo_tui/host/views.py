@@ -1,5 +1,6 @@
 """What front ends show. Times are UTC, and text is raw: whoever draws it makes it printable."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +11,41 @@ EntryState = Literal["running", "ok", "failed"]
 Tone = Literal["plain", "busy", "attention", "muted"]
 Choice = Literal["once", "here", "always", "no"]
 """`here` is for this conversation or, for a task's question, for that task."""
+
+_HUNK = r"@@ -\d+(?:,\d+)? \+(\d+)(?:,\d+)? @@"
+_GIST_SOURCE = 2000
+_MARKUP = (
+    (r"(?m)^ *(```.*|[-|:= ]{3,}$|#{1,6} |> )", ""),
+    (r"(?m)^ *[-*] ", "• "),
+    (r"(?m)^\| | \|$", ""),
+    (r"\[([^][\n]+)\]\([^()\s]+\)", r"\1"),
+    (r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]+)(?<=\S)\1(?![\w*])", r"\2"),
+    (r"`([^`\n]+)`", r"\1"),
+)
+
+
+def opens_difference(line: str) -> bool:
+    """Whether a watch's difference starts with this line."""
+    return bool(re.fullmatch(rf"{_HUNK}|exit status -?\d+ → -?\d+", line))
+
+
+def diff_line(line: str, number: int) -> str | None:
+    """A line of a unified diff, counted from 0, as people are shown it. None for one that tells them nothing."""
+    if number < 2 and line.startswith(("--- a/", "--- /dev/null", "+++ b/")):
+        return None
+    if hunk := re.fullmatch(_HUNK, line):
+        return f"⋯ line {hunk[1]}" if int(hunk[1]) > 1 else None
+    return line
+
+
+def gist(report: str) -> str:
+    """The start of a report, fit to be quoted on one line: Markdown less its marks, or a difference's changes."""
+    text = report[:_GIST_SOURCE]
+    if opens_difference(text.partition("\n")[0]):
+        return "\n".join(line for line in text.split("\n") if not line.startswith((" ", "@@")))
+    for pattern, plain in _MARKUP:
+        text = re.sub(pattern, plain, text, flags=re.ASCII)
+    return text
 
 
 class Entry(NamedTuple):

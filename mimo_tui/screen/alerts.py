@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from textual.notifications import SeverityLevel
 
 from mimo_tui.host.events import Alerted
+from mimo_tui.host.views import gist
 from mimo_tui.text import count, one_line
 from mimo_tui.widgets.keys import key_names
 
@@ -51,7 +52,8 @@ class Alerter:
 
 def _in_words(alerts: Sequence[Alerted]) -> tuple[str, str]:
     if len(alerts) == 1:
-        return one_line(alerts[0].title, 80), one_line(alerts[0].body, 300)
+        alert = alerts[0]
+        return one_line(alert.title, 80), one_line(gist(alert.body) if alert.kind == "report" else alert.body, 300)
     names = [one_line(alert.title or alert.body, 40) for alert in alerts[:_NAMED]]
     more = f" and {len(alerts) - _NAMED:,} more" if len(alerts) > _NAMED else ""
     return count(len(alerts), "alert"), f"{', '.join(names)}{more}. /digest has them all."

@@ -47,10 +47,13 @@ class Bars:
         self._status = status = app.window.status()
         if before is None or bool(before.model) != bool(status.model):
             self._teach(bool(status.model))
+        sidebar = app.tasks.sidebar
+        tasks = sidebar.summary if sidebar.display else app.tasks.summary
         if before and before.activity != status.activity:  # tasks may be waiting for this turn
-            app.tasks.sidebar.reload()
+            sidebar.reload()
         if place == "prompt":
             hints = [(keys["app.interrupt"], "interrupt")] * bool(status.activity)
+            hints += [(keys["app.answer"], "answer")] * bool(tasks.questions)
             hints += [(keys["app.tasks"], "tasks")] * self._core.settings.cron_enabled
             hints += [(keys["app.help"], "help"), ("/", "commands")]
         else:
@@ -58,7 +61,7 @@ class Bars:
         self.header.show(status)
         self.status_line.show(
             replace(status, activity="waiting for you") if is_asking else status,
-            None if app.tasks.sidebar.display else app.tasks.summary,
+            None if sidebar.display else tasks,
             [*hints, (keys["app.palette"], "palette")],
         )
 

@@ -9,6 +9,7 @@ from mimo_tui.errors import BadInput, Problem
 from mimo_tui.host.views import Completion
 from mimo_tui.screen import guide, themes
 from mimo_tui.text import count, printable
+from mimo_tui.widgets.keys import key_names
 
 if TYPE_CHECKING:
     from mimo_tui.app import MimoApp
@@ -19,6 +20,7 @@ class Typing:
         self._app = app
         self._window = app.window
         self._unsaved: list[str] = []
+        self._refused: str | None = None
 
     def complete(self, draft: str) -> Sequence[Completion]:
         from mimo_tui.commands.completion import complete
@@ -39,8 +41,21 @@ class Typing:
                 self._window.tell(answer)
         except Problem as problem:
             self._window.tell(str(problem), "error")
+            self._refused, key = line, key_names(self._app)["app.interrupt"]
+            self._app.status_line.flash(f"Not sent. Correct the line, or press {key} to clear it.", "warning")
             return False
         self._unsaved.append(line)
+        return True
+
+    def clear_refused(self) -> bool:
+        """Clear the draft if it is a line that was just refused. The history keeps it."""
+        line, self._refused = self._refused, None
+        if line is None or line != self._app.prompt.text:
+            return False
+        self._app.prompt.text = ""
+        if len(line) <= slash.LONGEST_MESSAGE:
+            self._unsaved.append(line)
+            self.save_history()
         return True
 
     def save_history(self) -> None:

@@ -1,4 +1,7 @@
-"""Our own themes: amber on charcoal, and burnt orange on paper."""
+"""Our own themes: amber on charcoal, and burnt orange on paper.
+
+Text and grounds keep close to grey: a terminal with 256 colours would turn a warmer black red, and cream yellow.
+"""
 
 from textual.theme import Theme
 
@@ -30,15 +33,15 @@ LIGHT = Theme(
     success="#387320",
     warning="#8a5e00",
     error="#c42f2a",
-    foreground="#302923",
+    foreground="#2f2a26",
     background="#fcf9f3",
-    surface="#f4eee3",
-    panel="#e8dfd0",
+    surface="#efedea",
+    panel="#e2dfda",
     dark=False,
     variables={
-        "border-blurred": "#d3c7b4",
+        "border-blurred": "#cbc6bf",
         "block-cursor-foreground": "#fcf9f3",
-        "scrollbar": "#d3c7b4",
+        "scrollbar": "#cbc6bf",
         "scrollbar-background": "#fcf9f3",
     },
 )

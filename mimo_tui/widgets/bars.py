@@ -21,7 +21,7 @@ def short_path(folder: str) -> str:
 
 
 class Header(LineCanvas):
-    DEFAULT_CSS = "Header { height: 1; background: $surface; }"
+    DEFAULT_CSS = "Header { height: 1; margin-bottom: 1; background: $surface; }"
     _status = NOTHING_YET
 
     def show(self, status: Status) -> None:

@@ -58,7 +58,7 @@ class Options(Rows, can_focus=False):
             option = self.options[index]
             label = column(fit(option.label, labels - 2), labels) if option.detail else fit(option.label, inner)
             left = [(label, "bold" if index == self.index else ""), (fit(option.detail, inner), "muted")]
-            right = [(fit(option.aside, inner // 2), "primary bold" if option.stands_out else "secondary")]
+            right = [(fit(option.aside, inner * 2 // 3), "primary bold" if option.stands_out else "secondary")]
             lines.append(marked(spread(left, right, inner), index == self.index))
         return self.with_scrollbar(lines)
 

@@ -11,14 +11,14 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from mimo_tui.host.views import Choice, QuestionView
+from mimo_tui.host.views import Choice, QuestionView, diff_line
 from mimo_tui.text import one_line
 from mimo_tui.widgets.canvas import Line, LineCanvas, length, wrapped
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.keys import key_names
 from mimo_tui.widgets.tasks.pane import Pane
 
-_DIFF_INKS = {"+": "success", "-": "error", "@": "secondary"}
+_DIFF_INKS = {"+": "success", "-": "error", "⋯": "secondary"}
 _FOR_A_TURN: Mapping[Choice, str] = {"once": "once", "here": "this conversation", "always": "always", "no": "no"}
 _FOR_A_TASK: Mapping[Choice, str] = {"once": "for this task", "always": "always", "no": "no"}
 
@@ -45,7 +45,8 @@ class Asked(Pane):
         if not (question := self.question):
             return []
         parts = [(question.subject, "bold"), (f"A lasting yes allows {', '.join(question.rules)}", "muted")]
-        parts += [(line, _DIFF_INKS.get(line[:1], "muted")) for line in question.diff.splitlines()]
+        shown = (diff_line(line, number) for number, line in enumerate(question.diff.splitlines()))
+        parts += [(line, _DIFF_INKS.get(line[:1], "muted")) for line in shown if line is not None]
         return [[(line, ink)] for text, ink in parts for line in wrapped(text, width)]
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:

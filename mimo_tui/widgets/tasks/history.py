@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from mimo_tui.host.views import RunView, TaskSource
+from mimo_tui.host.views import RunView, TaskSource, gist
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import show_time
 from mimo_tui.text import brief_number, count, without_colours
@@ -101,7 +101,7 @@ def _row(run: RunView, width: int) -> Line:
     return [
         (column(f"{sign} {outcome_words(run.status)}", _OUTCOME), ink),
         (f"{took:>{_NUMBER}}{tokens:>{_NUMBER}}  ", ""),
-        (fit(run.reason or without_colours(run.output[:1000]), width), "muted"),
+        (fit(run.reason or gist(without_colours(run.output[:1000])), width), "muted"),
     ]
 
 

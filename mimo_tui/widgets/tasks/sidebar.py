@@ -60,6 +60,11 @@ class Sidebar(TaskRows):
         self._typing = False
         self._keys: dict[str, str] = {}
 
+    @property
+    def summary(self) -> Summary:
+        self._catch_up()
+        return self._summary
+
     def reload(self) -> None:
         """Read the store again: once for a burst of calls, and not until the sidebar is on screen."""
         if not self._stale:

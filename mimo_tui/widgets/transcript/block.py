@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from mimo_tui.host.views import Entry
 from mimo_tui.scheduler.when.zones import show_time
-from mimo_tui.text import count
+from mimo_tui.text import count, one_line
 from mimo_tui.widgets.markdown.lines import Line, decoration
 from mimo_tui.widgets.markdown.wrap import shorten
 from mimo_tui.widgets.transcript.bodies import MarkdownBody, PlainBody
@@ -91,13 +91,17 @@ class Block:
     def _is_short(self) -> bool:
         return self._newlines <= _SHORT_LINES and len(self.entry.text) <= _SHORT_CHARACTERS
 
+    @property
+    def _opens_with_note(self) -> bool:
+        return one_line(self.entry.text).removeprefix("Error: ").startswith(one_line(self.entry.note).rstrip("…"))
+
     def _text(self) -> MarkdownBody | PlainBody:
         if self._body is None:
             kind = self.entry.kind
             if kind in ("reply", "reasoning"):
                 self._body = MarkdownBody(aside=kind == "reasoning")
             else:
-                self._body = PlainBody("diff" if self.entry.is_diff else kind)
+                self._body = PlainBody("diff" if self.entry.is_diff else kind, self.entry.title)
             self._body.feed(self.entry.text)
         return self._body
 
@@ -108,7 +112,8 @@ class Block:
             case "reasoning":
                 return reasoning_header(entry.state == "running", self._glimpse(), folded, width)
             case "tool":
-                return tool_header(entry.title, entry.subject, entry.note, entry.state, arrow, width)
+                note = entry.note if folded or not self._opens_with_note else ""
+                return tool_header(entry.title, entry.subject, note, entry.state, arrow, width)
             case "fire" | "quiet":
                 time = show_time(entry.at, datetime.now(UTC), self._zone)
                 state = "quiet" if entry.kind == "quiet" else entry.state
@@ -130,6 +135,6 @@ class Block:
             if len(lines) >= _PREVIEW_LINES:
                 break
         size = count(len(body), "line") if self._newlines > _SHORT_LINES else count(len(self.entry.text), "character")
-        ground = lines[0].ground
+        ground = lines[0].ground if lines else ""
         more = decoration(*shorten([(f"  ▸ {size} in all", f"{ground} muted")], width), ground=ground)
         return [*lines[:_PREVIEW_LINES], more]

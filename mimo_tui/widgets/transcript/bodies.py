@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from mimo_tui.host.views import diff_line, opens_difference
 from mimo_tui.text import printable, without_colours
 from mimo_tui.widgets.markdown.layout import layout
 from mimo_tui.widgets.markdown.lines import Line, indent, tint
@@ -10,7 +11,7 @@ from mimo_tui.widgets.markdown.wrap import source_lines, wrap
 
 GUTTER = 2
 INSET = ("  │ ", "rule")
-_DIFF_INKS = (("+++ ", "muted"), ("--- ", "muted"), ("@@", "primary"), ("+", "added"), ("-", "removed"))
+_DIFF_INKS = (("⋯", "muted"), ("+", "added"), ("-", "removed"))
 
 
 class MarkdownBody:
@@ -32,14 +33,21 @@ class MarkdownBody:
 
 
 class PlainBody:
-    """Verbatim text, a source line to a part. `look` is an entry's kind, or `diff`."""
+    """Verbatim text, a source line to a part. `look` is an entry's kind, or `diff`.
 
-    def __init__(self, look: str) -> None:
+    A fire's prompt may be followed by a watch's difference. Its first line is left out if that is just its `title`.
+    """
+
+    def __init__(self, look: str, title: str) -> None:
         self._lines = [""]
         self._look = look
+        self._title = title if look == "fire" else None
+        self._diff_from = 0 if look == "diff" else None
 
     def feed(self, text: str) -> None:
         self._lines[-1:] = source_lines(self._lines[-1] + text)
+        if self._look == "fire":
+            self._diff_from = next((part for part, line in enumerate(self._lines) if opens_difference(line)), None)
 
     def __len__(self) -> int:
         return len(self._lines) - (not self._lines[-1])
@@ -48,7 +56,11 @@ class PlainBody:
         return self._lines[part]
 
     def lines(self, part: int, width: int) -> list[Line]:
-        return _plain_lines(self._lines[part], width, self._look, not part)
+        source = self._lines[part]
+        if self._diff_from is not None and part >= self._diff_from:
+            shown = diff_line(source, part)
+            return [] if shown is None else _plain_lines(shown, width, "diff", False)
+        return [] if not part and source == self._title else _plain_lines(source, width, self._look, not part)
 
 
 @lru_cache(256)

@@ -77,7 +77,8 @@ class Canvas(Widget):
     def _compose_frame(self) -> None:
         if self._painter is None or self.size != self._drawn_size:
             background = self.background_colors[1]
-            palette = Palette(self.app.theme_variables, background, colourless=self.app.no_color)
+            exact = self.app.is_headless or self.app.console.color_system == "truecolor"
+            palette = Palette(self.app.theme_variables, background, colourless=self.app.no_color, exact=exact)
             self._painter = Painter(self.size.width, palette, self.get_line_filters(), background)
             self._drawn_size = self.size
         viewport = self._fitted()

@@ -6,13 +6,15 @@ from rich.style import Style
 from textual.color import Color
 
 _COLOURS = ("primary", "secondary", "accent", "success", "warning", "error")
+_FAINT = 0.2
 _SYNTAX = {"keyword": "accent", "string": "success", "number": "warning", "function": "primary", "type": "secondary"}
 
 
 class Palette(dict[str, Style]):
     """The style of each ink, worked out when first asked for."""
 
-    def __init__(self, variables: Mapping[str, str], background: Color, *, colourless: bool) -> None:
+    def __init__(self, variables: Mapping[str, str], background: Color, *, colourless: bool, exact: bool) -> None:
+        """`exact` is whether the terminal shows any colour, and not just the nearest of 256."""
         super().__init__()
         foreground = Color.parse(variables["foreground"])
         colours = {name: Color.parse(variables[name]) for name in _COLOURS}
@@ -20,7 +22,7 @@ class Palette(dict[str, Style]):
         roles |= {name: Style.parse(name) for name in ("bold", "italic", "strike")}
         roles |= {token: roles[colour] for token, colour in _SYNTAX.items()}
         blends = background.ansi is None and foreground.ansi is None
-        roles |= _tints(colours, foreground, background) if blends else _attributes()
+        roles |= _tints(colours, foreground, background, exact) if blends else _attributes()
         if colourless or not blends:
             roles |= {"selected": Style(reverse=True), "match": Style(bold=True, underline=True)}
         roles |= {
@@ -48,9 +50,11 @@ def _readable(variables: Mapping[str, str], name: str, background: Color) -> Col
     return background + Color.parse(variables[name] if value.endswith("%") else value)
 
 
-def _tints(colours: Mapping[str, Color], foreground: Color, background: Color) -> dict[str, Style]:
+def _tints(colours: Mapping[str, Color], foreground: Color, background: Color, exact: bool) -> dict[str, Style]:
     def ground(colour: Color, amount: float) -> Style:
-        return Style(bgcolor=(background + colour.with_alpha(amount)).rich_color)
+        tint = background + colour.with_alpha(amount)
+        # Among 256 colours there are faint greys but no faint hues: a hint of amber would come out blood red.
+        return Style(bgcolor=(tint if exact or amount > _FAINT else tint.monochrome).rich_color)
 
     return {
         "muted": Style(color=background.blend(foreground, 0.65, 1).rich_color),

@@ -124,7 +124,7 @@ async def test_a_fire_and_its_steps_are_compact_rows(clock):
 
 
 async def test_escapes_and_markup_stay_text():
-    fields = {"title": HOSTILE, "subject": HOSTILE, "note": HOSTILE}
+    fields = {"title": f"t {HOSTILE}", "subject": HOSTILE, "note": f"n {HOSTILE}"}
     entries = [entry(n, kind, HOSTILE, **fields) for n, kind in enumerate(get_args(EntryKind))]
     async with showing(entries, (100, 30)) as (view, pilot):
         view.toggle_folds()
