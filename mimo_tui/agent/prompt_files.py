@@ -7,12 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from mimo_tui.agent.mentions import attach_files, complete_path
 from mimo_tui.agent.project import folders_from_root, leads_astray, read_prompt
 from mimo_tui.errors import BadInput, suggest
 from mimo_tui.text import one_line
-
-__all__ = ["PromptFile", "attach_files", "complete_path", "expand_command", "find_prompt_files"]
 
 _COMMAND_FOLDERS = (".mimocode/commands", ".mimocode/command", ".claude/commands")
 _SKILL_FOLDERS = (".mimocode/skills", ".mimocode/skill", ".agents/skills")

@@ -2,6 +2,7 @@
 
 import functools
 import ipaddress
+import re
 import socket
 import ssl
 import sys
@@ -204,7 +205,7 @@ def exchange(
 
 
 def _network_fault(provider: Provider, error: Exception, silence: float, proxied: bool) -> Fault:
-    words = masked(provider, str(error)).rstrip(".") or type(error).__name__
+    words = masked(provider, re.sub(r"\[Errno -?\d+\] ", "", str(error))).rstrip(".") or type(error).__name__
     if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
         return Fault("passing", f"{provider.title} was silent for {silence:g} s.")
     if isinstance(error, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError | httpx.DecodingError):
@@ -212,5 +213,5 @@ def _network_fault(provider: Provider, error: Exception, silence: float, proxied
     if "CERTIFICATE_VERIFY_FAILED" in words:
         advice = "If its certificate is your own, point SSL_CERT_FILE at it."
     else:
-        advice = f"Check the address and {'the proxy' if proxied else 'the network'}, and that the server is running."
+        advice = f"Check the {'proxy' if proxied else 'address'}."
     return Fault("passing", f"Cannot reach {provider.base_url}: {words}. {advice}")

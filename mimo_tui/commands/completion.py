@@ -2,7 +2,8 @@
 
 import re
 
-from mimo_tui.agent.prompt_files import complete_path, find_prompt_files
+from mimo_tui.agent.mentions import complete_path
+from mimo_tui.agent.prompt_files import find_prompt_files
 from mimo_tui.commands.options import OPTIONS, TASK_KEYS
 from mimo_tui.commands.slash import commands
 from mimo_tui.commands.verbs import VERBS, Verb, find_verb

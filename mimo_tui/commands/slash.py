@@ -119,8 +119,8 @@ def commands(window: Window) -> dict[str, Slash]:
 
 def submit(window: Window, line: str, piped: str = "") -> Show | str | None:
     """Act on a typed line; `piped` is added to a message. After a `Problem`, nothing has changed."""
+    from mimo_tui.agent.mentions import attach_files
     from mimo_tui.agent.project import fenced
-    from mimo_tui.agent.prompt_files import attach_files
 
     if len(line) > LONGEST_MESSAGE:
         raise BadInput(f"A message is at most {LONGEST_MESSAGE:,} characters. Put it in a file, and name the file.")
@@ -138,7 +138,8 @@ def submit(window: Window, line: str, piped: str = "") -> Show | str | None:
 
 
 def _run_command(window: Window, line: str, piped: str) -> Show | str | None:
-    from mimo_tui.agent.prompt_files import attach_files, expand_command, find_prompt_files
+    from mimo_tui.agent.mentions import attach_files
+    from mimo_tui.agent.prompt_files import expand_command, find_prompt_files
 
     name, rest = [*line[1:].split(maxsplit=1), "", ""][:2]
     name, known, config = name.lower(), commands(window), window.core.paths.config

@@ -11,7 +11,7 @@ from mimo_tui.config import add_allow_rules
 from mimo_tui.errors import BadInput, Problem
 from mimo_tui.host.standing import ending_words, to_the_second
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, UNREVIEWED, Question, Task
+from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, ENDED_ITSELF, UNREVIEWED, Question, Task
 from mimo_tui.scheduler.when.durations import parse_duration
 from mimo_tui.text import count, one_line
 
@@ -66,7 +66,7 @@ def _answer(caller: Caller, args: Args, done: str, tasks: list[Task], advice: st
 
 def delete(caller: Caller, args: Args) -> Answer:
     def end(task: Task) -> Task:
-        reason = CANCELLED_BY_MODEL if caller.is_model else CANCELLED
+        reason = ENDED_ITSELF if task.id == caller.running else CANCELLED_BY_MODEL if caller.is_model else CANCELLED
         if task.state == "ended":
             raise BadInput(f"Task {task.id} has already ended: {task.reason}.")
         # The user may be away when a task ends itself, so that gets a notice.

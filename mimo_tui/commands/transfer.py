@@ -27,6 +27,7 @@ from mimo_tui.text import count, one_line, read_text
 MIMO_CODE_FILE = Path(".mimocode/scheduled_tasks.json")
 _FORMAT, _VERSION = "mimo-tui", 1
 _LARGEST = 50_000_000
+_MOST_VALUES = 2_000_000
 _NAMED_IN_ANSWER = 100
 _NAMED_IN_OFFER = 10
 
@@ -117,8 +118,12 @@ def _read_tasks(caller: Caller, path: Path, data: dict[str, Any]) -> tuple[list[
 
 
 def _load(path: Path) -> dict[str, Any]:
+    text = read_text(path, _LARGEST)
+    # Small values take some twenty times their written size once they are parsed.
+    if sum(map(text.count, "{[,")) > _MOST_VALUES:
+        raise BadInput(f"{path} holds far more than the limit of {MOST_TASKS:,} tasks.")
     try:
-        data = json.loads(read_text(path, _LARGEST))
+        data = json.loads(text)
     except json.JSONDecodeError as error:
         raise BadInput(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
     except (RecursionError, ValueError):

@@ -62,7 +62,12 @@ def warm_up(model: Model | None) -> None:
     if model:
         from mimo_tui.agent import client
 
-        for name in ("mimo_tui.host.chat", "mimo_tui.commands.tool", "mimo_tui.agent.prompt_files"):
+        for name in (
+            "mimo_tui.host.chat",
+            "mimo_tui.commands.tool",
+            "mimo_tui.agent.mentions",
+            "mimo_tui.agent.prompt_files",
+        ):
             importlib.import_module(name)
         client.warm_up(model)
 

@@ -76,9 +76,9 @@ def farewell(window: "Window") -> str:
     """Which tasks stop now, and how to have them go on."""
     tied, durable = window.stopping_tasks()
     lines = [f"{count(len(tied), 'task')} stopped with this window:"] if tied else []
-    lines += [
-        f"  {one_line(task.name, 40)} ({task.id}); resume with: mimo-tui -r {task.tied_to}" for task in tied[:_NAMED]
-    ]
+    for conversation in dict.fromkeys(task.tied_to for task in tied[:_NAMED]):
+        names = [f"{one_line(task.name, 40)} ({task.id})" for task in tied[:_NAMED] if task.tied_to == conversation]
+        lines.append(f"  {', '.join(names)}; resume with: mimo-tui -r {conversation}")
     if len(tied) > _NAMED:
         lines.append(f"  and {len(tied) - _NAMED:,} more, which `mimo-tui cron list` shows")
     if durable:

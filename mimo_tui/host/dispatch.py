@@ -102,11 +102,14 @@ class Dispatcher:
     def _consider(self, task: Task, run: Run) -> None:
         if task.state == "broken":
             return self._core.timetable.set_aside(task.id)
-        if self._conversations.is_elsewhere(task.conversation) or not self._may_start(task, run):
-            return None
         takes_turn = run.lane == "work" and task.action == "prompt"
         conversation = self._conversations.get(task.conversation)
-        if takes_turn and conversation and conversation.turn:
+        is_busy = takes_turn and conversation and conversation.turn
+        if is_busy and task.busy != "skip" and task.max_late is None:
+            return None  # whatever else is wrong with it can wait for its turn too
+        if self._conversations.is_elsewhere(task.conversation) or not self._may_start(task, run):
+            return None
+        if is_busy:
             if task.busy == "skip" and not run.manual:
                 self._end(task, run, Ending("skipped", "its conversation was busy"))
         elif not any(other.status == "running" for other in self._core.runs.live(task.id)):

@@ -157,9 +157,7 @@ class Host:
                 continue
             task = core.tasks[job.fire[0].id]
             has_stopped = task.state not in ("active", job.fire[0].state)
-            # A turn may have ended its own task, and then goes on to its end.
-            is_cancelled = task.reason == CANCELLED or (task.reason == CANCELLED_BY_MODEL and not job.model)
-            if has_stopped and (is_cancelled or job.resume_at):
+            if has_stopped and (task.reason in (CANCELLED, CANCELLED_BY_MODEL) or job.resume_at):
                 job.cancel.set(f"the task was {'paused' if task.is_live else CANCELLED}")
             elif job.resume_at and job.resume_at <= core.now():
                 self._resume(job)

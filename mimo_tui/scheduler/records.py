@@ -19,6 +19,7 @@ MOST_TIMES = 1001
 """Merged times are counted up to here, and shown as 1,000+."""
 CANCELLED = "cancelled"
 CANCELLED_BY_MODEL = "cancelled by the model"
+ENDED_ITSELF = "it ended itself"
 PAUSED = "paused"
 SNOOZED = "snoozed"
 UNREVIEWED = "imported with commands or permissions: read it with `get`, then `resume` it"

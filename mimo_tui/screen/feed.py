@@ -58,7 +58,7 @@ class Feed:
                 transcript.remove(ids)
             case events.TurnEnded(self._shown):
                 if event.failure and self._is_unanswered and self._last_kind == "error":
-                    app.window.tell(RESEND)
+                    app.status_line.flash(RESEND, "warning")
                 self._is_unanswered = False
             case events.ConversationShown(conversation):
                 before, self._shown = self._shown, conversation

@@ -6,11 +6,13 @@ Text is never markup. An ink is words with spaces between: a theme colour (`prim
 
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
 from rich._wrap import divide_line
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
+from textual.app import App
 from textual.color import Color
 from textual.geometry import Region, Size
 from textual.strip import Strip
@@ -73,6 +75,11 @@ def highlighted(line: Line) -> Line:
     return [(text, f"{ink} selected") for text, ink in line]
 
 
+def has_exact_colours(app: App[Any]) -> bool:
+    """With only 256 colours, a faint tint is rounded to a strong one."""
+    return app.is_headless or app.console.color_system == "truecolor"
+
+
 class LineCanvas(Widget):
     """Subclasses write `draw`, and call `redraw` when their data changes. Neither causes layout.
 
@@ -131,6 +138,7 @@ class LineCanvas(Widget):
         blends = plain.ansi is None
         if blends and "selected" in words:
             background = background.blend(Color.parse(theme["primary"]), 0.13)
+            background = background if has_exact_colours(self.app) else background.monochrome
         colour, attributes = plain, {}
         for word in words:
             if word in _STRENGTHS:

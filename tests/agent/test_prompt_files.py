@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from mimo_tui.agent.instructions import system_prompt
+from mimo_tui.agent.mentions import attach_files, complete_path
 from mimo_tui.agent.messages import Message
-from mimo_tui.agent.prompt_files import attach_files, complete_path, expand_command, find_prompt_files
+from mimo_tui.agent.prompt_files import expand_command, find_prompt_files
 from mimo_tui.agent.sentinels import default_sentinel, expand_sentinel
 from mimo_tui.errors import BadInput
 from tests.support.workbench import put

@@ -123,7 +123,7 @@ async def test_a_message_that_fails_can_be_sent_again(rig, model):
         await ui.enter("!false")
         await ui.sees("exit 1")
         await ui.idle()
-        assert ui.text.count(RESEND) == 1
+        assert RESEND not in ui.text
 
 
 @pytest.mark.parametrize(

@@ -126,3 +126,12 @@ def test_a_bare_loop_is_the_self_paced_autonomous_one(rig, model):
     rig.type("/loop")
     assert (rig.task().text, rig.task().paced) == ("<<autonomous-loop-dynamic>>", True)
     assert "autonomous loop" in fired_text(model.requests[0])
+
+
+def test_the_model_cancelling_another_task_stops_its_turn(rig, model):
+    model.script(held(threading.Event()), call("cron", action="delete", id="slow"), "Stopped it.")
+    rig.type("/later in 1m slow --into new")
+    rig.go_to("10:01", settle=False)
+    until(lambda: model.requests)
+    rig.type("stop that")
+    assert [run.status for run in rig.runs()] == ["interrupted"]

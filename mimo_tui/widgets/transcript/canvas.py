@@ -11,6 +11,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from mimo_tui.widgets.canvas import has_exact_colours
 from mimo_tui.widgets.markdown.lines import BLANK, Line
 from mimo_tui.widgets.transcript import marks
 from mimo_tui.widgets.transcript.history import History
@@ -77,7 +78,7 @@ class Canvas(Widget):
     def _compose_frame(self) -> None:
         if self._painter is None or self.size != self._drawn_size:
             background = self.background_colors[1]
-            exact = self.app.is_headless or self.app.console.color_system == "truecolor"
+            exact = has_exact_colours(self.app)
             palette = Palette(self.app.theme_variables, background, colourless=self.app.no_color, exact=exact)
             self._painter = Painter(self.size.width, palette, self.get_line_filters(), background)
             self._drawn_size = self.size
