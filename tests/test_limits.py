@@ -75,6 +75,8 @@ def test_the_config_file(project):
 def test_an_import_file(project):
     write_huge(project / "tasks.json", 50_100_000)
     assert_refused(capped("cron", "import", "tasks.json"), 2, "limit of 50,000,000 characters")
+    (project / "tasks.json").write_text('{"tasks": [' + "{}," * 10_000_000 + "{}]}")
+    assert_refused(capped("cron", "import", "tasks.json"), 2, "limit of 10,000 tasks")
     (project / "tasks.json").unlink()
 
 

@@ -133,5 +133,7 @@ def test_the_model_cancelling_another_task_stops_its_turn(rig, model):
     rig.type("/later in 1m slow --into new")
     rig.go_to("10:01", settle=False)
     until(lambda: model.requests)
-    rig.type("stop that")
+    rig.type("stop that", settle=False)
+    until(lambda: rig.task().state == "ended")
+    rig.settle()
     assert [run.status for run in rig.runs()] == ["interrupted"]
