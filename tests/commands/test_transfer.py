@@ -73,7 +73,9 @@ def test_a_bad_entry_is_named_and_the_rest_are_taken(rig, mimo_file, change, rea
 
 
 @pytest.mark.parametrize(
-    ("text", "reason"), [("{\n,", "line 2"), ("[]", "not a task file"), ("[" * 9999, "nested"), ('{"tasks":[1]}', "1")]
+    ("text", "reason"),
+    [("{\n,", "line 2"), ("[]", "not a task file"), ("[" * 10**6, "nested"), ('{"tasks":[1]}', "1")],
+    ids=["syntax", "shape", "depth", "entry"],
 )
 def test_an_unusable_file_is_refused(rig, project, text, reason):
     (project / "f").write_text(text)
