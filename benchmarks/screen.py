@@ -162,7 +162,7 @@ def tasks(stage, server):
         terminal.send(ESCAPE)
         yield "10,000 tasks: the agenda", timed(terminal, "a", "Agenda")
         terminal.send(ESCAPE)
-        yield "10,000 tasks: filter", timed(terminal, "/number 9876", "check number 9876")
+        yield "10,000 tasks: a filter of 11 keys at once", timed(terminal, "/number 9876", "check number 9876")
 
 
 def fires(stage, server):

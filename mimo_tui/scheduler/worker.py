@@ -55,5 +55,7 @@ class Worker:
             if self._is_outdated() or self._woken.is_set() or not before <= now < deadline:
                 self._woken.clear()
                 deadline = self._step()
+            if self._stopped.is_set():  # its wake-up may just have been cleared
+                return
             before = self._now()
             self._woken.wait(min(GLANCE_SECONDS, (deadline - before).total_seconds()))
