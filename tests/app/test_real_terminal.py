@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -12,7 +13,7 @@ from zoneinfo import ZoneInfo
 import psutil
 import pytest
 
-from tests.support.model_server import call, silence
+from tests.support.model_server import call, drip, silence
 from tests.support.terminal import ENTER, ESCAPE, PROGRAM, Terminal, ctrl, pasted
 from tests.support.waiting import until
 
@@ -179,3 +180,21 @@ def test_without_a_terminal_it_says_what_to_use():
     done = subprocess.run(PROGRAM, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
     assert "needs a terminal" in done.stderr and "-p" in done.stderr
+
+
+def test_a_streaming_reply_does_not_paint_over_the_menu(model):
+    release = threading.Event()
+
+    def lines():
+        release.wait(20)
+        yield from (f"line {number} {'wide ' * 12}\n\n" for number in range(60))
+
+    model.script(drip(lines(), 0.002))
+    with Terminal() as terminal:
+        terminal.send(f"go{ENTER}/")
+        terminal.wait_for("show a reminder")
+        release.set()
+        terminal.wait_for("line 45")
+        assert "show a reminder" in terminal.text
+        terminal.send("\x7f")
+        terminal.wait_for(lambda text: "line 59" in text and "show a reminder" not in text)
