@@ -113,7 +113,7 @@ async def answers(ui):
     await ui.sees("Allow shell?", "touch made")
     await ui.press(*((ui.key, "y") if ui.name == "app.answer" else ("ctrl+y", ui.key)))
     await ui.sees("Over.")
-    assert "Allow shell?" not in ui.text
+    await ui.until(lambda: "Allow shell?" not in ui.text)
     assert (rig.window.folder / "made").exists() == (ui.name != "question.no")
     assert bool(rig.core.archive.grants(rig.window.conversation_id)) == (ui.name == "question.conversation")
     assert bool(rig.core.settings.allow) == (ui.name == "question.always")

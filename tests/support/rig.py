@@ -7,6 +7,7 @@ rig.walk_to("12:00")           # stops at each deadline on the way
 """
 
 import os
+import threading
 import time
 from argparse import Namespace
 from contextlib import ExitStack
@@ -60,7 +61,9 @@ class Rig:
         self.core.db.on_change = lambda: (setattr(self, "_changes", self._changes + 1), on_change())
 
     def close(self):
+        """As when the process ends, nothing of the host's goes on afterwards."""
         self._stack.close()
+        until(lambda: all(thread.name != "backup" for thread in threading.enumerate()))
 
     def type(self, line, *, settle=True):
         answer = submit(self.window, line)
