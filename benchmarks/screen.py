@@ -1,6 +1,6 @@
 """The real window on a pseudo-terminal, at the usual size of things and far past it.
 
-python -m benchmarks.screen [idle] [history] [streams] [tasks] [fires]
+python -m benchmarks.screen [idle] [history] [streams] [tasks] [fires] [quitting]
 """
 
 import fcntl
@@ -11,7 +11,7 @@ import tempfile
 import termios
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -29,10 +29,11 @@ from mimo_tui.scheduler.policy import Due
 from mimo_tui.scheduler.records import Ending
 from mimo_tui.scheduler.when.schedule import Schedule
 from tests.support.docs import ROOT
-from tests.support.model_server import ModelServer, drip
+from tests.support.model_server import ModelServer, drip, silence
 
 CHAT = "c0ffee000000"
-CTRL_F, CTRL_T, ESCAPE = "\x06", "\x14", "\x1b"
+CTRL_F, CTRL_Q, CTRL_T, ESCAPE = "\x06", "\x11", "\x14", "\x1b"
+STUBBORN = "!trap '' TERM; sleep 60\r"
 
 
 @contextmanager
@@ -194,8 +195,22 @@ def fires(stage, server):
     yield "RSS after 1,000 and 10,000 fires", f"{sizes[9]:.1f} and {sizes[-1]:.1f} MiB"
 
 
+def quitting(stage, server):
+    server.respond = lambda body: silence("Half a reply")
+    cases = {"idle": ("", "Tasks"), "mid-stream": ("go\r", "Half a"), "mid-command": (STUBBORN, "working")}
+    for name, (keys, shown) in cases.items():
+        with window(stage, server) as terminal:
+            timed(terminal, keys, shown)
+            terminal.settle(0.3)
+            sent = terminal.send(CTRL_Q)
+            with suppress(EOFError):
+                terminal.record(5)
+            terminal.process.wait()
+            yield f"Quit, {name}", f"{(time.monotonic() - sent) * 1000:.0f} ms"
+
+
 def main():
-    parts = {part.__name__: part for part in (idle, history, streams, tasks, fires)}
+    parts = {part.__name__: part for part in (idle, history, streams, tasks, fires, quitting)}
     for name in sys.argv[1:] or parts:
         with (
             tempfile.TemporaryDirectory() as folder,
