@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 Clock = Callable[[], datetime]
 MILLISECOND = timedelta(milliseconds=1)
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def wall_clock() -> datetime:
@@ -14,8 +14,8 @@ def wall_clock() -> datetime:
 
 
 def to_ms(instant: datetime) -> int:
-    return (instant - _EPOCH) // MILLISECOND
+    return (instant - EPOCH) // MILLISECOND
 
 
 def from_ms(milliseconds: int) -> datetime:
-    return _EPOCH + milliseconds * MILLISECOND
+    return EPOCH + milliseconds * MILLISECOND

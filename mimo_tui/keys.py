@@ -15,7 +15,11 @@ def hide(variables: Iterable[str], keys: Iterable[str]) -> None:
 
 
 def without_keys(text: str) -> str:
-    for key in tuple(_keys):
+    return mask(text, tuple(_keys))
+
+
+def mask(text: str, keys: Iterable[str]) -> str:
+    for key in keys:
         text = text.replace(key, "[key]")
     return text
 

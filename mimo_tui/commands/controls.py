@@ -28,11 +28,10 @@ def press(caller: Caller, action: str, task_id: str | None) -> str:
     task = core.tasks.last_cancelled(core.now() - _UNDO_WITHIN) if action == "undo" else caller.find(task_id)
     if task is None:
         raise BadInput("There is no cancel to undo.")
-    is_ending = policy.ends_soon(task, core.now()) or policy.has_expired(task, core.now())
     verb = {
         "undo": "restore",
         "pause": "resume" if task.state == "paused" else "pause",
-        "snooze": "renew" if is_ending else "snooze",
+        "snooze": "renew" if policy.wants_renewal(task, core.now()) else "snooze",
     }.get(action, action)
     return perform(caller, verb, {"id": task.id, "duration": SNOOZE}).text.partition(" `restore")[0]
 

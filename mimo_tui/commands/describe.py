@@ -6,12 +6,12 @@ from typing import Any
 
 from mimo_tui.commands.call import Caller
 from mimo_tui.host.core import Core
-from mimo_tui.host.standing import ending_words, facts, kind_of, schedule_words, standing, to_the_second
+from mimo_tui.host.standing import ending_words, facts, kind_of, schedule_words, standing
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import Run, Task
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.schedule import Schedule
-from mimo_tui.scheduler.when.zones import show_time, stamp, zone
+from mimo_tui.scheduler.when.zones import show_full, show_time, stamp, zone
 from mimo_tui.text import brief_number, clip, count, one_line
 
 _FAR = timedelta(days=30)
@@ -95,7 +95,7 @@ def run_lines(core: Core, run: Run, output: int) -> str:
 def time_lines(times: Sequence[datetime], local: str) -> list[str]:
     def line(instant: datetime) -> str:
         differs = instant.astimezone(zone(local)).utcoffset() != UTC.utcoffset(None)
-        return to_the_second(instant, local) + (f"  ({stamp(instant)})" if differs else "")
+        return show_full(instant, local) + (f"  ({stamp(instant)})" if differs else "")
 
     return [line(instant) for instant in times]
 

@@ -9,10 +9,11 @@ from mimo_tui.commands.call import Answer, Args, Caller
 from mimo_tui.commands.describe import named, run_json, task_json, why_it_waits
 from mimo_tui.config import add_allow_rules
 from mimo_tui.errors import BadInput, Problem
-from mimo_tui.host.standing import ending_words, to_the_second
+from mimo_tui.host.standing import ending_words
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, ENDED_ITSELF, UNREVIEWED, Question, Task
 from mimo_tui.scheduler.when.durations import parse_duration
+from mimo_tui.scheduler.when.zones import show_full
 from mimo_tui.text import count, one_line
 
 _NAMED_IN_ANSWER = 10
@@ -55,7 +56,7 @@ def _answer(caller: Caller, args: Args, done: str, tasks: list[Task], advice: st
 
     def line(task: Task) -> str:
         when = task.state == "active" and task.next_run
-        return f"{done} {named(task)}." + (f" Next: {to_the_second(when, core.zone)}." if when else "")
+        return f"{done} {named(task)}." + (f" Next: {show_full(when, core.zone)}." if when else "")
 
     lines = [f"{done} {count(len(tasks), 'task')}."] if len(tasks) > _NAMED_IN_ANSWER or not tasks else map(line, tasks)
     warning = core.why_not_firing if any(task.state == "active" for task in tasks) else ""

@@ -26,6 +26,7 @@ from mimo_tui.host.notifier import desktop_command
 from mimo_tui.host.presence import Presence
 from mimo_tui.host.standing import standing
 from mimo_tui.host.window import NO_MODEL
+from mimo_tui.keys import mask
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import local_zone, show_full
 from mimo_tui.text import brief_number, count, one_line
@@ -86,8 +87,7 @@ class _Doctor:
         }
 
     def without_keys(self, text: str) -> str:
-        for key in self._keys:
-            text = text.replace(key, "[key]")
+        text = mask(text, self._keys)
         return text
 
     def _config(self) -> Findings:
@@ -179,7 +179,7 @@ class _Doctor:
 
     def _zone(self) -> Findings:
         zone = local_zone()
-        yield "ok", f"{zone}; it is {show_full(self._now().replace(microsecond=0), zone)}. Set TZ to change it."
+        yield "ok", f"{zone}; it is {show_full(self._now(), zone)}. Set TZ to change it."
 
     def _notifications(self) -> Findings:
         settings = self._settings or Settings()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from mimo_tui import __version__, posix
 from mimo_tui.clock import Clock
 from mimo_tui.errors import BadInput, Problem
+from mimo_tui.keys import mask
 from mimo_tui.text import count, one_line, printable
 
 if TYPE_CHECKING:
@@ -98,9 +99,7 @@ def _reported(window: "Window", error: Exception) -> Problem:
         return error
     core = window.core
     versions = f"mimo-tui {__version__}, Python {platform.python_version()}, {platform.platform()}\n\n"
-    report = versions + "".join(traceback.format_exception(error))
-    for secret in core.catalog.secrets():
-        report = report.replace(secret, "[key]")
+    report = mask(versions + "".join(traceback.format_exception(error)), core.catalog.secrets())
     said = f"Crashed with {type(error).__name__}. Your tasks and conversations are saved."
     try:
         descriptor, path = tempfile.mkstemp(".txt", f"crash-{core.now():%Y%m%d-%H%M%S}-", core.paths.data)  # mode 0600

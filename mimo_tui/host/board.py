@@ -83,7 +83,7 @@ class Board:
             outcomes=tuple(core.runs.outcomes(task.id, _OUTCOMES)),
             unread=task.unread,
             question=QuestionView(asked.tool, asked.subject, asked.diff, asked.rules) if asked else None,
-            ends_soon=policy.ends_soon(task, self.now()) or policy.has_expired(task, self.now()),
+            ends_soon=policy.wants_renewal(task, self.now()),
             tokens_today=core.holds.spent_today(task.id),
         )
 

@@ -8,6 +8,7 @@ from mimo_tui.agent.project import fenced
 from mimo_tui.errors import BadInput, Problem
 from mimo_tui.host.views import ConversationView, Entry, RunView
 from mimo_tui.host.window import Window
+from mimo_tui.keys import mask
 from mimo_tui.scheduler.when.zones import show_full
 from mimo_tui.text import one_line, printable
 
@@ -67,8 +68,7 @@ def export(window: Window, target: str) -> Path:
     transcript, saved = core.archive.transcript(window.conversation_id), core.archive.get(window.conversation_id)
     blocks = [_as_markdown(entry, core.zone) for entry in transcript.entries(transcript.ids())]
     text = printable("\n\n".join([f"# {saved.title if saved else 'Conversation'}", *filter(None, blocks)])) + "\n"
-    for secret in core.catalog.secrets():
-        text = text.replace(secret, "[key]")
+    text = mask(text, core.catalog.secrets())
     try:
         if not target:
             path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -80,7 +80,7 @@ def export(window: Window, target: str) -> Path:
 
 
 def _as_markdown(entry: Entry, zone: str) -> str:
-    time = show_full(entry.at.replace(microsecond=0), zone)
+    time = show_full(entry.at, zone)
     match entry.kind:
         case "user":
             return f"## You, {time}\n\n{entry.text}"

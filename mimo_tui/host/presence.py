@@ -33,8 +33,8 @@ class Presence:
     def hosts(self) -> list[str]:
         return [path.stem for path in sorted(self._folder.glob("*.host")) if is_locked(path)]
 
-    def anyone_fires(self) -> bool:
-        return any(not host.startswith("guest") for host in self.hosts())
+    def anyone_fires(self, *, besides: str = "") -> bool:
+        return any(host != besides and not host.startswith("guest") for host in self.hosts())
 
     def take_conversation(self, conversation: str) -> FileLock | None:
         return self._take(f"{conversation}.chat")

@@ -1,7 +1,7 @@
 """A task's state and facts in words, the same for the sidebar, `list` and `get`."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
 from mimo_tui.host.core import Core
@@ -69,10 +69,6 @@ def _progress(task: Task, core: Core) -> str:
     return task.pace_reason
 
 
-def to_the_second(instant: datetime, zone: str) -> str:
-    return show_full(instant.replace(microsecond=0), zone)
-
-
 def ending_words(task: Task, zone: str) -> str:
     causes = []
     if task.schedule.kind == "once" and not task.paced:
@@ -95,7 +91,7 @@ def facts(core: Core, task: Task) -> list[tuple[str, str]]:
     spent = f"{brief_number(core.holds.spent_today(task.id))} of {brief_number(core.holds.budget_of(task))} tokens"
     found = {
         "Schedule": schedule_words(task, core.zone),
-        "Next": task.state == "active" and task.next_run and to_the_second(task.next_run, core.zone),
+        "Next": task.state == "active" and task.next_run and show_full(task.next_run, core.zone),
         "Ends": task.is_live and ending_words(task, core.zone),
         "Fires": "in any window or `serve`" if task.durable else "while its conversation is open",
         "Into": (is_prompt or task.conversation) and f"{into} {task.conversation or ''}".strip(),

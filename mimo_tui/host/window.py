@@ -141,10 +141,7 @@ class Window:
     def stopping_tasks(self) -> tuple[list[Task], int]:
         """What quitting stops: the tasks tied to this window, and how many durable ones no other host would fire."""
         tied = [task for kept in self._kept for task in self._tied_tasks(kept) if task.state == "active"]
-        others = [
-            host for host in self.core.presence.hosts() if host != self.host.name and not host.startswith("guest")
-        ]
-        return tied, 0 if others else self.core.tasks.durable_count()
+        return tied, 0 if self.core.presence.anyone_fires(besides=self.host.name) else self.core.tasks.durable_count()
 
     def close(self) -> None:
         with suppress(Problem):

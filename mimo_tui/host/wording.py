@@ -22,7 +22,7 @@ def fire_message(core: Core, task: Task, run: Run, prompt: str, timing: str, dat
     facts = "; ".join(filter(None, [f"Task {task.id}", _local_time(core), timing]))
     pacing = " To go on, call cron with action loop and delay_seconds." if task.paced else ""
     closing = f"[{facts}. If there is nothing to report, reply with one line that starts with {QUIET}.{pacing}]"
-    return "\n\n".join([f"[cron fire @ {stamp(run.due_at.replace(microsecond=0))}] {prompt}\n{closing}", *data])
+    return "\n\n".join([f"[cron fire @ {stamp(run.due_at)}] {prompt}\n{closing}", *data])
 
 
 def resume_message(task: Task) -> str:
@@ -35,4 +35,4 @@ def is_quiet(reply: str) -> bool:
 
 
 def _local_time(core: Core) -> str:
-    return f"{show_full(core.now().replace(microsecond=0), core.zone)}, zone {core.zone}"
+    return f"{show_full(core.now(), core.zone)}, zone {core.zone}"

@@ -160,6 +160,11 @@ def has_expired(task: Task, now: datetime) -> bool:
     return task.expires_at is not None and task.expires_at <= now
 
 
+def wants_renewal(task: Task, now: datetime) -> bool:
+    """Whether the sidebar's snooze key renews it instead."""
+    return ends_soon(task, now) or has_expired(task, now)
+
+
 def snoozed_until(task: Task, span: timedelta, now: datetime) -> datetime:
     """`span` from now. If the task would not have fired by then anyway, `span` after its next time."""
     just_shown = task.action == "reminder" and task.last_started and now - task.last_started < _JUST_FIRED

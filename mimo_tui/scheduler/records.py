@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from mimo_tui.clock import MILLISECOND, from_ms, to_ms
+from mimo_tui.scheduler.when.cron import MOST_COUNTED
 from mimo_tui.scheduler.when.hours import ActiveHours
 from mimo_tui.scheduler.when.schedule import Schedule
 
@@ -15,7 +16,7 @@ Status = Literal["queued", "running", "ok", "quiet", "failed", "skipped", "needs
 Lane = Literal["show", "poll", "work"]
 """What a queued run waits for: nothing, its gates to be run, or a turn to work."""
 
-MOST_TIMES = 1001
+MOST_TIMES = MOST_COUNTED
 """Merged times are counted up to here, and shown as 1,000+."""
 CANCELLED = "cancelled"
 CANCELLED_BY_MODEL = "cancelled by the model"

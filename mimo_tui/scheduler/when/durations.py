@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
 
+from mimo_tui.clock import MILLISECOND
 from mimo_tui.errors import BadInput
 from mimo_tui.scheduler.when.typed import CHINESE_NUMBER, ENGLISH_NUMBER, WORD_END, fold, number
 from mimo_tui.text import one_line
 
-_MILLISECOND = timedelta(milliseconds=1)
 _SIZES = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 _DAY = _SIZES["d"]
 _WEEK = 7 * _DAY
@@ -42,7 +42,7 @@ class Length:
             raise BadInput("A duration can be at most 10 years (3653d).")
         if self.largest_unit > _WEEK:
             raise BadInput("Months and years vary in length. Use days (30d), a date, or 'monthly on the 1st at 9'.")
-        return round(self.milliseconds) * _MILLISECOND
+        return round(self.milliseconds) * MILLISECOND
 
 
 @cache
@@ -112,7 +112,7 @@ def _pieces(milliseconds: int) -> list[tuple[int, str]]:
 
 def format_duration(delta: timedelta) -> str:
     """Exact, and read back by `parse_duration`: 1h30m."""
-    milliseconds = abs(delta) // _MILLISECOND
+    milliseconds = abs(delta) // MILLISECOND
     if milliseconds and milliseconds % _WEEK == 0:
         return f"{milliseconds // _WEEK}w"
     return "".join(f"{amount}{unit}" for amount, unit in _pieces(milliseconds) if amount) or "0s"
@@ -120,6 +120,6 @@ def format_duration(delta: timedelta) -> str:
 
 def rough_duration(delta: timedelta) -> str:
     """The largest unit and the one below it, rounded down: 2d 18h, 12m, 40s. The sign is dropped."""
-    pieces = _pieces(abs(delta) // _MILLISECOND)[:-1]
+    pieces = _pieces(abs(delta) // MILLISECOND)[:-1]
     first = next((index for index, (amount, _) in enumerate(pieces) if amount), 0)
     return " ".join(f"{amount}{unit}" for amount, unit in pieces[first : first + 2] if amount) or "0s"

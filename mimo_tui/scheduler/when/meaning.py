@@ -2,11 +2,12 @@
 
 from datetime import date, datetime, time, timedelta
 
+from mimo_tui.clock import MILLISECOND
 from mimo_tui.errors import BadInput
 from mimo_tui.scheduler.when import cron
 from mimo_tui.scheduler.when.fields import read_fields
 from mimo_tui.scheduler.when.parts import DAY, LAST, WEEK, Clock, PartOfDay, Parts
-from mimo_tui.scheduler.when.schedule import MILLISECOND, Schedule
+from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.words import calendar_words
 from mimo_tui.scheduler.when.zones import DAYS, find_zone, show_full, zone
 

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
+from mimo_tui.clock import EPOCH, MILLISECOND, to_ms
 from mimo_tui.errors import BadInput
 from mimo_tui.scheduler.when import cron, zones
 from mimo_tui.scheduler.when.durations import format_duration
 from mimo_tui.scheduler.when.fields import read_fields
 
-MILLISECOND = timedelta(milliseconds=1)
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime(9900, 1, 1, tzinfo=UTC)
 
 
@@ -85,7 +84,7 @@ class Schedule:
     def to_json(self) -> dict[str, Any]:
         optional = {
             "zone": self.zone,
-            "anchor_ms": None if self.anchor is None else (self.anchor - _EPOCH) // MILLISECOND,
+            "anchor_ms": None if self.anchor is None else to_ms(self.anchor),
             "period_ms": None if self.period is None else self.period // MILLISECOND,
             "expression": self.expression,
         }
@@ -109,7 +108,7 @@ class Schedule:
             return cls(kind, text, words, zone, expression=expression)
         if kind not in ("interval", "once"):
             raise ValueError("unknown kind of schedule")
-        anchor = _EPOCH + _stored_length(record["anchor_ms"], 0, _LATEST - _EPOCH)
+        anchor = EPOCH + _stored_length(record["anchor_ms"], 0, _LATEST - EPOCH)
         period = _stored_length(record["period_ms"], 1, timedelta(days=36500)) if kind == "interval" else None
         return cls(kind, text, words, zone, anchor, period)
 
