@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.stage import Stage, print_table
-from mimo_tui import backup
+from mimo_tui.store import backup
 from tests.support.model_server import ModelServer, drip
 from tests.support.waiting import until
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.stage import Stage, print_table
-from mimo_tui.frontends.hosting import hosting
-from mimo_tui.host.events import RunFinished
+from mimo_tui.cli.build import hosting
+from mimo_tui.views.events import RunFinished
 from tests.support.model_server import ModelServer
 from tests.support.waiting import until
 

@@ -22,12 +22,12 @@ from benchmarks.chat.__main__ import KEYS, PROBE, echo_ms, erase, wait_for_promp
 from benchmarks.chat.mock_model import markdown
 from benchmarks.chat.terminal import COLUMNS, ROWS, Terminal
 from benchmarks.stage import Stage, print_table
-from mimo_tui.agent.messages import Message
-from mimo_tui.host.context import Context
-from mimo_tui.host.views import Entry
+from mimo_tui.agent.llm.messages import Message
+from mimo_tui.conversations.messages import Context
 from mimo_tui.scheduler.policy import Due
 from mimo_tui.scheduler.records import Ending
 from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.views.transcript import Entry
 from tests.support.docs import ROOT
 from tests.support.model_server import ModelServer, drip, silence
 

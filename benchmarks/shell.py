@@ -16,10 +16,10 @@ from datetime import timedelta
 from pathlib import Path
 
 import mimo_tui
-from mimo_tui.commands.call import Caller
-from mimo_tui.commands.making import draft
-from mimo_tui.config import find_paths
-from mimo_tui.host.core import Core
+from mimo_tui.commands.caller import Caller
+from mimo_tui.commands.create import draft
+from mimo_tui.config.settings import find_paths
+from mimo_tui.runs.core import Core
 from mimo_tui.scheduler.policy import Due
 from mimo_tui.scheduler.records import Ending
 from tests.support.model_server import ModelServer

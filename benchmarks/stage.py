@@ -5,8 +5,8 @@ import os
 import sys
 from dataclasses import replace
 
-from mimo_tui.config import Paths
-from mimo_tui.host.core import Core
+from mimo_tui.config.settings import Paths
+from mimo_tui.runs.core import Core
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import Task
 from mimo_tui.scheduler.when.schedule import Schedule

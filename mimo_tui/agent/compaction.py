@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from mimo_tui.agent.messages import Message
-from mimo_tui.agent.tokens import estimate_tokens, text_tokens
-from mimo_tui.agent.wire import repaired
-from mimo_tui.text import clip
+from mimo_tui.agent.llm.messages import Message
+from mimo_tui.agent.llm.tokens import estimate_tokens, text_tokens
+from mimo_tui.agent.llm.wire import repaired
+from mimo_tui.base.text import clip
 
 INSTRUCTION = (
     "Summarise the conversation you are given, for an assistant who will carry on with only your summary. Keep the "

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from mimo_tui.agent import client, compaction
-from mimo_tui.agent.client import Request
+from mimo_tui.agent import compaction
 from mimo_tui.agent.events import Compacted, ReplyEnded, Spent, TurnEvent, Warned
-from mimo_tui.agent.faults import Fault, Overflow
-from mimo_tui.agent.messages import History, Message
-from mimo_tui.agent.models import Model
-from mimo_tui.agent.tokens import estimate_tokens, text_tokens
+from mimo_tui.agent.llm import client
+from mimo_tui.agent.llm.client import Request
+from mimo_tui.agent.llm.faults import Fault, Overflow
+from mimo_tui.agent.llm.messages import History, Message
+from mimo_tui.agent.llm.models import Model
+from mimo_tui.agent.llm.tokens import estimate_tokens, text_tokens
+from mimo_tui.agent.llm.wire import encode, repaired, tool_schemas
 from mimo_tui.agent.tools.base import Tool
-from mimo_tui.agent.wire import encode, repaired, tool_schemas
-from mimo_tui.cancel import Cancel
+from mimo_tui.base.cancel import Cancel
 
 _LARGEST_RESERVE = 32_000
 _LARGEST_SCALE = 4.0

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from mimo_tui.agent.tools.base import Need, Result
+from mimo_tui.agent.permissions.need import Need
+from mimo_tui.agent.tools.base import Result
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mimo_tui.cancel import Cancel
+from mimo_tui.base.cancel import Cancel
 
 
 class TimeLimit:

@@ -7,17 +7,18 @@ from dataclasses import replace
 
 from mimo_tui.agent.context import Context
 from mimo_tui.agent.events import Outcome, ToolEnded, ToolStarted, TurnEvent
-from mimo_tui.agent.faults import Fault, Overflow
-from mimo_tui.agent.messages import History, Message, ToolCall
-from mimo_tui.agent.models import Model
+from mimo_tui.agent.llm.faults import Fault, Overflow
+from mimo_tui.agent.llm.messages import History, Message, ToolCall
+from mimo_tui.agent.llm.models import Model
+from mimo_tui.agent.llm.tokens import CHARACTERS_PER_TOKEN
+from mimo_tui.agent.llm.wire import encode, parse_arguments
+from mimo_tui.agent.permissions.need import Need, NeedsApproval, Refused
 from mimo_tui.agent.time_limit import TimeLimit
-from mimo_tui.agent.tokens import CHARACTERS_PER_TOKEN
-from mimo_tui.agent.tools.base import Need, NeedsApproval, Refused, Result, Tool, Workspace
-from mimo_tui.agent.wire import encode, parse_arguments
-from mimo_tui.cancel import Cancel
-from mimo_tui.errors import Problem, suggest
-from mimo_tui.keys import without_keys
-from mimo_tui.text import clip, count, one_line
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.base.errors import Problem, suggest
+from mimo_tui.base.redaction import without_keys
+from mimo_tui.base.text import clip, count, one_line
 
 _MOST_REPEATS = 5
 _MOST_OVERFLOWS = 4
@@ -37,7 +38,7 @@ class Turn:
         system: str,
         history: History,
         tools: Sequence[Tool],
-        workspace: Workspace,
+        tool_context: ToolContext,
         emit: Callable[[TurnEvent], None],
         max_steps: int,
         timeout: float,
@@ -48,12 +49,12 @@ class Turn:
         self._model = model
         self._history = history
         self._tools = {tool.name: tool for tool in tools}
-        self._workspace = workspace
+        self._tool_context = tool_context
         self._emit = emit
         self._max_steps = max_steps
         self._before_step = before_step
         self._context = Context(model, system, tools, history, emit)
-        self._cancel = Cancel()  # set by the workspace's, and by the time limit
+        self._cancel = Cancel()  # set by the tool context's, and by the time limit
         self._limit = TimeLimit(timeout, self._cancel)
         self._steps = 0
         self._overflows = 0
@@ -85,7 +86,7 @@ class Turn:
         self._guarded(work)
 
     def _guarded(self, work: Callable[[], Outcome]) -> Outcome:
-        outer = self._workspace.cancel
+        outer = self._tool_context.cancel
         try:
             with outer.waking(lambda: self._cancel.set(outer.reason)), self._limit.running():
                 return work()
@@ -222,9 +223,9 @@ class Turn:
         except ValueError as error:
             text = f"Error: the arguments must be one JSON object ({error}). You sent: {clip(call.arguments, 300)}"
             return "", lambda: Result(text, "bad arguments", False)
-        workspace = replace(self._workspace, cancel=self._cancel, require=self._require)
-        return tool.subject(arguments), lambda: tool.run(arguments, workspace)
+        context = replace(self._tool_context, cancel=self._cancel, require=self._require)
+        return tool.subject(arguments), lambda: tool.run(arguments, context)
 
     def _require(self, need: Need) -> None:
         with self._limit.paused():
-            self._workspace.require(need)
+            self._tool_context.require(need)

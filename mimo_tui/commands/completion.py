@@ -2,14 +2,14 @@
 
 import re
 
-from mimo_tui.agent.mentions import complete_path
-from mimo_tui.agent.prompt_files import find_prompt_files
+from mimo_tui.agent.prompts.files import find_prompt_files
+from mimo_tui.agent.prompts.mentions import complete_path
+from mimo_tui.base.errors import Problem
 from mimo_tui.commands.options import OPTIONS, TASK_KEYS
 from mimo_tui.commands.slash import commands
 from mimo_tui.commands.verbs import VERBS, Verb, find_verb
-from mimo_tui.errors import Problem
-from mimo_tui.host.views import Completion
-from mimo_tui.host.window import Window
+from mimo_tui.session.session import Window
+from mimo_tui.views.session import Completion
 
 _MOST = 30
 

@@ -7,13 +7,13 @@ clock time, because a yes given after a fire must fit the same call when the fre
 from dataclasses import replace
 from datetime import timedelta
 
-from mimo_tui.commands.call import Caller
-from mimo_tui.errors import BadInput
-from mimo_tui.host.standing import kind_of
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import count
+from mimo_tui.commands.caller import Caller
+from mimo_tui.runs.status import kind_of
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import CANCELLED, Task
 from mimo_tui.scheduler.when.durations import format_duration
-from mimo_tui.text import count
 
 MOST_BY_MODEL = 50
 _RETIMING = {"schedule", "slot", "next_run", "armed_at", "zone", "active_hours", "jitter", "max_late", "paced"}
@@ -193,8 +193,8 @@ def _which(caller: Caller, task: Task) -> str:
 
 
 def _ask(caller: Caller, request: str, powers: list[str], task: Task) -> None:
-    from mimo_tui.agent.permissions import exact_rule
-    from mimo_tui.agent.tools.base import Need
+    from mimo_tui.agent.permissions.need import Need
+    from mimo_tui.agent.permissions.rules import exact_rule
 
     subject = f"{request}. It may {'; '.join(powers)}." if powers else f"{request}."
     if task.action in ("prompt", "reminder"):

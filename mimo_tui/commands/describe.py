@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from mimo_tui.commands.call import Caller
-from mimo_tui.host.core import Core
-from mimo_tui.host.standing import ending_words, facts, kind_of, schedule_words, standing
+from mimo_tui.base.text import brief_number, clip, count, one_line
+from mimo_tui.commands.caller import Caller
+from mimo_tui.runs.core import Core
+from mimo_tui.runs.status import ending_words, facts, kind_of, schedule_words, standing
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import Run, Task
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import show_full, show_time, stamp, zone
-from mimo_tui.text import brief_number, clip, count, one_line
 
 _FAR = timedelta(days=30)
 _TOKENS_PER_RUN = 1800

@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mimo_tui import config_values
-from mimo_tui.commands.call import Args, Caller, check_characters
-from mimo_tui.commands.lines import is_shell_line
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.text import count, is_command, one_line
+from mimo_tui.commands.arguments import is_shell_line
+from mimo_tui.commands.caller import Args, Caller, check_characters
 from mimo_tui.commands.options import OPTIONS
-from mimo_tui.errors import BadInput, suggest
+from mimo_tui.config import values
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import Task
 from mimo_tui.scheduler.when.durations import format_duration, parse_duration
@@ -20,7 +21,6 @@ from mimo_tui.scheduler.when.grammar import as_one_shot, parse_when
 from mimo_tui.scheduler.when.hours import ActiveHours
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import find_zone
-from mimo_tui.text import count, is_command, one_line
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ def read_when(caller: Caller, args: Args, now: datetime, zone: str | None = None
 
 
 def whole_number(key: str, value: str, most: int) -> int:
-    return config_values.named(OPTIONS[key].flag, config_values.whole(1, most), value)
+    return values.named(OPTIONS[key].flag, values.whole(1, most), value)
 
 
 def new_task(caller: Caller, args: Args, schedule: Schedule, *, paced: bool = False) -> tuple[Task, list[str]]:
@@ -120,7 +120,7 @@ def _applied(
 
 
 def _rules(rules: list[str]) -> tuple[str, ...]:
-    from mimo_tui.agent.permissions import check_rule
+    from mimo_tui.agent.permissions.rules import check_rule
 
     return tuple(dict.fromkeys(check_rule(rule) for rule in rules if not _clears(rule)))
 
@@ -152,7 +152,7 @@ _PLAIN: dict[str, tuple[str, Callable[[Any], object]]] = {
     "timeout": ("timeout", _optional(parse_duration)),
     "active_hours": ("active_hours", _optional(ActiveHours.parse)),
     "max_runs": ("max_runs", _optional(lambda value: whole_number("max_runs", value, 1_000_000))),
-    "budget": ("budget", _optional(config_values.parse_tokens)),
+    "budget": ("budget", _optional(values.parse_tokens)),
     "allow": ("allow", _rules),
     "on_change": ("on_change", _gate),
     "if": ("only_if", _gate),
@@ -207,7 +207,7 @@ def _with_place(caller: Caller, task: Task, args: Args) -> Task:
     elif task.action == "prompt" and task.model is None and (model := caller.model()):
         task = replace(task, model=model.ref)
     if task.action == "prompt" and is_command(task.text) and args.keys() & {"prompt", "dir"}:
-        from mimo_tui.agent.prompt_files import expand_command
+        from mimo_tui.agent.prompts.files import expand_command
 
         expand_command(task.text, Path(task.folder), caller.core.paths.config)
     return task

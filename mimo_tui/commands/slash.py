@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from mimo_tui.commands.call import Args, Caller
-from mimo_tui.commands.lines import joined, split_words
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.text import is_command, one_line
+from mimo_tui.base.words import joined, split_words
+from mimo_tui.commands.caller import Args, Caller
 from mimo_tui.commands.verbs import asks_for_help, help_text, perform
-from mimo_tui.errors import BadInput, suggest
-from mimo_tui.host.window import Window
-from mimo_tui.text import is_command, one_line
+from mimo_tui.session.session import Window
 
 LONGEST_MESSAGE = 2_000_000
 HISTORY = 500
@@ -42,10 +42,10 @@ def _verb(read: str) -> Callable[[Window, str], str]:
     """The command that the function of this name in `scheduling` reads."""
 
     def run(window: Window, line: str) -> str:
-        from mimo_tui.commands import scheduling
+        from mimo_tui.commands import shortcuts
 
         caller = caller_of(window)
-        call: tuple[str, Args] = getattr(scheduling, read)(caller, line)
+        call: tuple[str, Args] = getattr(shortcuts, read)(caller, line)
         answer = perform(caller, *call)
         return json.dumps(answer.data, ensure_ascii=False, indent=2) if call[1].get("json") else answer.text
 
@@ -81,7 +81,7 @@ def _model(window: Window, line: str) -> Show | str:
 
 
 def _export(window: Window, line: str) -> str:
-    from mimo_tui.host.browse import export
+    from mimo_tui.session.library import export
 
     return f"Exported to {export(window, joined(split_words(line)))}"
 
@@ -119,8 +119,8 @@ def commands(window: Window) -> dict[str, Slash]:
 
 def submit(window: Window, line: str, piped: str = "") -> Show | str | None:
     """Act on a typed line; `piped` is added to a message. After a `Problem`, nothing has changed."""
-    from mimo_tui.agent.mentions import attach_files
-    from mimo_tui.agent.project import fenced
+    from mimo_tui.agent.prompts.mentions import attach_files
+    from mimo_tui.base.text import fenced
 
     if len(line) > LONGEST_MESSAGE:
         raise BadInput(f"A message is at most {LONGEST_MESSAGE:,} characters. Put it in a file, and name the file.")
@@ -138,8 +138,8 @@ def submit(window: Window, line: str, piped: str = "") -> Show | str | None:
 
 
 def _run_command(window: Window, line: str, piped: str) -> Show | str | None:
-    from mimo_tui.agent.mentions import attach_files
-    from mimo_tui.agent.prompt_files import expand_command, find_prompt_files
+    from mimo_tui.agent.prompts.files import expand_command, find_prompt_files
+    from mimo_tui.agent.prompts.mentions import attach_files
 
     name, rest = [*line[1:].split(maxsplit=1), "", ""][:2]
     name, known, config = name.lower(), commands(window), window.core.paths.config

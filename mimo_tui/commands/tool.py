@@ -7,15 +7,15 @@ from contextlib import suppress
 from typing import Any
 
 from mimo_tui.agent.tools import arguments
-from mimo_tui.agent.tools.base import Result, Tool, Workspace
-from mimo_tui.commands.call import Args, Caller
-from mimo_tui.commands.lines import split_words
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.text import clip, one_line
+from mimo_tui.base.words import split_words
+from mimo_tui.commands.caller import Args, Caller
 from mimo_tui.commands.options import OPTIONS, REPEATED
 from mimo_tui.commands.verbs import VERBS, asks_for_help, find_verb, help_text, perform, read_line
-from mimo_tui.errors import BadInput, suggest
-from mimo_tui.host.conversation import Job
-from mimo_tui.host.host import Host
-from mimo_tui.text import clip, one_line
+from mimo_tui.conversations.conversation import Job
+from mimo_tui.runs.host import Host
 
 _DESCRIPTION = (
     "Schedule and manage future turns, reminders and watches. Use it only for a future turn; ask if the time or the "
@@ -73,11 +73,11 @@ def cron_tools(host: Host, job: Job) -> list[Tool]:
     if not host.core.settings.cron_enabled:
         return []
 
-    def run(given: Mapping[str, Any], workspace: Workspace) -> Result:
+    def run(given: Mapping[str, Any], context: ToolContext) -> Result:
         assert job.conversation
         conversation, running = job.conversation.id, job.fires[-1][0].id if job.fires else None
         in_window = conversation in host.conversations.attended
-        caller = Caller(host.core, job.folder, lambda: job.model, conversation, in_window, workspace.require, running)
+        caller = Caller(host.core, job.folder, lambda: job.model, conversation, in_window, context.require, running)
         text = _call(caller, _fields(given))
         return Result(clip(text, _LONGEST_ANSWER), one_line(text.partition("\n")[0], 80), unfolded=_is_news(text))
 

@@ -8,21 +8,21 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from mimo_tui.agent.permissions import check_rule
+from mimo_tui.agent.permissions.rules import check_rule
 from mimo_tui.agent.tools.arguments import flag
-from mimo_tui.clock import from_ms, to_ms
-from mimo_tui.commands.call import Answer, Args, Caller, check_characters
+from mimo_tui.base.clock import from_ms, to_ms
+from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.base.text import count, one_line, read_text
+from mimo_tui.commands.caller import Answer, Args, Caller, check_characters
 from mimo_tui.commands.describe import named, task_page, why_it_waits
 from mimo_tui.commands.drafting import checked_text, default_name, within_floor
-from mimo_tui.commands.portable import EARLIEST_MS, LATEST_MS, from_entry, to_entry
-from mimo_tui.errors import BadInput, Problem
+from mimo_tui.commands.export_format import EARLIEST_MS, LATEST_MS, from_entry, to_entry
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import UNREVIEWED, Task
 from mimo_tui.scheduler.timetable import MOST_TASKS
 from mimo_tui.scheduler.when.grammar import parse_when
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import zone
-from mimo_tui.text import count, one_line, read_text
 
 MIMO_CODE_FILE = Path(".mimocode/scheduled_tasks.json")
 _FORMAT, _VERSION = "mimo-tui", 1
@@ -68,7 +68,7 @@ def import_tasks(caller: Caller, args: Args) -> Answer:
 
 def offer(caller: Caller) -> str:
     """What to tell a user who opens a project with MiMo Code tasks that are not here yet. Never raises."""
-    from mimo_tui.agent.project import folders_from_root
+    from mimo_tui.agent.prompts.project import folders_from_root
 
     paths = (folder / MIMO_CODE_FILE for folder in reversed(folders_from_root(caller.folder)))
     path = next(filter(os.path.isfile, paths), None)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from mimo_tui.commands.call import Answer, Args, Caller, check_characters
-from mimo_tui.commands.lines import Word, is_shell_line, joined, take_options
+from mimo_tui.base.errors import BadInput, Problem, suggest
+from mimo_tui.base.text import one_line
+from mimo_tui.base.words import Word, joined
+from mimo_tui.commands.arguments import is_shell_line, take_options
+from mimo_tui.commands.caller import Answer, Args, Caller, check_characters
 from mimo_tui.commands.options import OPTIONS, TASK_KEYS
-from mimo_tui.errors import BadInput, Problem, suggest
-from mimo_tui.host.core import NO_SCHEDULER
-from mimo_tui.text import one_line
+from mimo_tui.runs.core import NO_SCHEDULER
 
 
 class Verb(NamedTuple):
@@ -34,44 +35,44 @@ _IDS = ("ids",)
 VERBS = {
     verb.name: verb
     for verb in (
-        Verb("schedule", "WHEN TEXT", "make a task", "making.schedule", ("when", "prompt"), TASK_KEYS),
+        Verb("schedule", "WHEN TEXT", "make a task", "create.schedule", ("when", "prompt"), TASK_KEYS),
         Verb(
             "loop",
             "SECONDS PROMPT",
             "make or re-arm a self-paced loop",
-            "making.loop",
+            "create.loop",
             ("delay_seconds", "prompt"),
             ("reason", *TASK_KEYS),
         ),
-        Verb("list", "", "show the live tasks", "reading.list_tasks", (), ("kind", "durable_only", "all")),
-        Verb("get", "ID", "show one task", "reading.get", _ID),
+        Verb("list", "", "show the live tasks", "query.list_tasks", (), ("kind", "durable_only", "all")),
+        Verb("get", "ID", "show one task", "query.get", _ID),
         Verb(
             "update",
             "ID",
             "change a task; the value none clears an option",
-            "making.update",
+            "create.update",
             _ID,
             ("when", "prompt", *TASK_KEYS[:-1]),
         ),
-        Verb("rename", "ID PROMPT", "give a task a new text", "making.rename", ("id", "prompt")),
-        Verb("delete", "ID…", "cancel tasks (also: cancel)", "steering.delete", _IDS, ("all",)),
-        Verb("restore", "ID…", "undo a cancel", "steering.restore", _IDS),
-        Verb("pause", "ID…", "stop tasks from firing", "steering.pause", _IDS, ("all",)),
-        Verb("resume", "ID…", "let them fire again", "steering.resume", _IDS, ("all",)),
-        Verb("run", "ID", "run a task now", "steering.run", _ID),
-        Verb("snooze", "ID DURATION", "put off its next fire", "steering.snooze", ("id", "duration")),
-        Verb("renew", "ID", "give it its lifetime again", "steering.renew", _ID),
+        Verb("rename", "ID PROMPT", "give a task a new text", "create.rename", ("id", "prompt")),
+        Verb("delete", "ID…", "cancel tasks (also: cancel)", "control.delete", _IDS, ("all",)),
+        Verb("restore", "ID…", "undo a cancel", "control.restore", _IDS),
+        Verb("pause", "ID…", "stop tasks from firing", "control.pause", _IDS, ("all",)),
+        Verb("resume", "ID…", "let them fire again", "control.resume", _IDS, ("all",)),
+        Verb("run", "ID", "run a task now", "control.run", _ID),
+        Verb("snooze", "ID DURATION", "put off its next fire", "control.snooze", ("id", "duration")),
+        Verb("renew", "ID", "give it its lifetime again", "control.renew", _ID),
         Verb(
             "next",
             "WHEN",
             "show when a schedule would fire",
-            "making.next_times",
+            "create.next_times",
             ("when",),
             ("timezone", "from", "count"),
         ),
-        Verb("runs", "[ID]", "show past runs, newest first", "reading.runs", _ID, ("limit",)),
-        Verb("approve", "ID", "say yes to a task's question", "steering.approve", _ID, ("always",), False),
-        Verb("deny", "ID", "say no to it", "steering.deny", _ID, (), False),
+        Verb("runs", "[ID]", "show past runs, newest first", "query.runs", _ID, ("limit",)),
+        Verb("approve", "ID", "say yes to a task's question", "control.approve", _ID, ("always",), False),
+        Verb("deny", "ID", "say no to it", "control.deny", _ID, (), False),
         Verb(
             "import",
             "[FILE]",
@@ -121,7 +122,7 @@ def read_line(caller: Caller, words: Sequence[Word]) -> tuple[str, Args]:
     verb = find_verb(words[0].text, for_model=caller.is_model)
     args, rest = take_options(words[1:], (*verb.options, "json"))
     if verb.name == "schedule":
-        from mimo_tui.commands.making import when_and_text
+        from mimo_tui.commands.create import when_and_text
 
         return verb.name, when_and_text(caller, rest, args)
     if rest and not verb.positions:

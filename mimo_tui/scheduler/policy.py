@@ -4,12 +4,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from mimo_tui.clock import MILLISECOND
+from mimo_tui.base.clock import MILLISECOND
+from mimo_tui.base.text import count
 from mimo_tui.scheduler.records import MOST_TIMES, Ending, Run, Task
 from mimo_tui.scheduler.when.durations import format_duration, rough_duration
 from mimo_tui.scheduler.when.jitter import jittered
 from mimo_tui.scheduler.when.schedule import Schedule
-from mimo_tui.text import count
 
 FUSE = timedelta(days=7)
 WARNING = timedelta(days=1)

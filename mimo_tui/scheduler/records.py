@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from mimo_tui.clock import MILLISECOND, from_ms, to_ms
+from mimo_tui.base.clock import MILLISECOND, from_ms, to_ms
 from mimo_tui.scheduler.when.cron import MOST_COUNTED
 from mimo_tui.scheduler.when.hours import ActiveHours
 from mimo_tui.scheduler.when.schedule import Schedule

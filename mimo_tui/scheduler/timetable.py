@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from mimo_tui.clock import MILLISECOND, Clock
-from mimo_tui.database import Database
-from mimo_tui.errors import BadInput, Problem
+from mimo_tui.base.clock import MILLISECOND, Clock
+from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.policy import Due, Keepalive
 from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, PAUSED, SNOOZED, UNREVIEWED, Ending, Run, Task
-from mimo_tui.scheduler.runs import RunStore
-from mimo_tui.scheduler.tasks import TaskStore
+from mimo_tui.scheduler.run_store import RunStore
+from mimo_tui.scheduler.task_store import TaskStore
 from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.store.database import Database
 
 MOST_TASKS = 10_000
 _BATCH = 50

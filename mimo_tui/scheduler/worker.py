@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from datetime import datetime
 
-from mimo_tui.clock import Clock
+from mimo_tui.base.clock import Clock
 
 GLANCE_SECONDS = 0.5
 """The longest sleep. A sleep does not notice a suspend, a clock change or another process's write."""

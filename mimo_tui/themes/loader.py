@@ -7,8 +7,8 @@ from typing import Any
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from mimo_tui.errors import BadInput, suggest
-from mimo_tui.text import one_line, read_text
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.text import one_line, read_text
 from mimo_tui.themes.builtin import DARK, LIGHT
 
 _INKS = ("primary", "secondary", "accent", "success", "warning", "error", "foreground")

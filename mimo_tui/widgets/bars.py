@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 from datetime import datetime
 
-from mimo_tui.clock import Clock
-from mimo_tui.host.views import Status, Summary
-from mimo_tui.text import count
+from mimo_tui.base.clock import Clock
+from mimo_tui.base.text import count
+from mimo_tui.views.session import Status
+from mimo_tui.views.tasks import Summary
 from mimo_tui.widgets.canvas import Line, LineCanvas, fit, length, spread
 from mimo_tui.widgets.tasks.countdown import countdown
 

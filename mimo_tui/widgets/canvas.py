@@ -18,8 +18,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from mimo_tui.errors import Problem
-from mimo_tui.text import one_line, printable
+from mimo_tui.base.errors import Problem
+from mimo_tui.base.text import one_line, printable
 
 Span = tuple[str, str]
 """Printable text and its ink."""

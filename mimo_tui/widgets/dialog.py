@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from mimo_tui.text import one_line
+from mimo_tui.base.text import one_line
 from mimo_tui.widgets.keys import first_keys, key_name
 
 Result = TypeVar("Result")

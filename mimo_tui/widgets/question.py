@@ -11,8 +11,9 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from mimo_tui.host.views import Choice, QuestionView, diff_line
-from mimo_tui.text import one_line
+from mimo_tui.base.text import one_line
+from mimo_tui.views.session import Choice, QuestionView
+from mimo_tui.views.transcript import diff_line
 from mimo_tui.widgets.canvas import Line, LineCanvas, length, wrapped
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.keys import key_names

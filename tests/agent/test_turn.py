@@ -6,10 +6,11 @@ import time
 import pytest
 
 from mimo_tui.agent.events import ReplyEnded, Spent, TextDelta, ToolEnded, ToolStarted
-from mimo_tui.agent.messages import Message, ToolCall
-from mimo_tui.agent.tools.base import Need, NeedsApproval, Refused, Result
-from mimo_tui.agent.wire import request_body
-from mimo_tui.errors import Problem
+from mimo_tui.agent.llm.messages import Message, ToolCall
+from mimo_tui.agent.llm.wire import request_body
+from mimo_tui.agent.permissions.need import Need, NeedsApproval, Refused
+from mimo_tui.agent.tools.base import Result
+from mimo_tui.base.errors import Problem
 from tests.support.model_rules import objection
 from tests.support.model_server import call, calls, cut, drip, fail, say, silence
 from tests.support.turns import Chat, model_at, tool

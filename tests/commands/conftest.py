@@ -1,8 +1,10 @@
 import pytest
 
-from mimo_tui.agent.tools.base import Refused, Workspace
+from mimo_tui.agent.permissions.need import Refused
+from mimo_tui.agent.tools.base import ToolContext
 from mimo_tui.commands.tool import cron_tools
-from mimo_tui.host.conversation import Job
+from mimo_tui.conversations.conversation import Job
+from mimo_tui.workspace.in_place import InPlace
 
 
 class ToolUser:
@@ -18,7 +20,7 @@ class ToolUser:
             job.fire = (self.rig.task(running), None)
         (tool,) = cron_tools(self.rig.host, job)
         given = {"script": script} if script else arguments
-        return tool.run(given, Workspace(window.folder, job.cancel, self._require)).text
+        return tool.run(given, ToolContext(InPlace(window.folder), job.cancel, self._require)).text
 
     def _require(self, need):
         self.asked.append(need.subject)

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from mimo_tui.agent.tools.base import Refused
-from mimo_tui.errors import BadInput
+from mimo_tui.agent.permissions.need import Refused
+from mimo_tui.base.errors import BadInput
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
+from mimo_tui.base.errors import BadInput
 from mimo_tui.commands.slash import Show
-from mimo_tui.errors import BadInput
 from tests.support.rig import at
 
 

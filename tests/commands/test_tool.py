@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
 from tests.support.model_server import call
 from tests.support.rig import at, set_zone
 

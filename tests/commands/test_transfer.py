@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from mimo_tui.clock import to_ms
+from mimo_tui.base.clock import to_ms
+from mimo_tui.base.errors import BadInput
 from mimo_tui.commands.slash import caller_of
 from mimo_tui.commands.transfer import offer
-from mimo_tui.errors import BadInput
 from tests.support.rig import at
 
 ENTRY = {"id": "ab12cd34", "cron": "0 9 * * *", "prompt": "!brief", "createdAt": to_ms(at("2027-01-02T00:00"))}

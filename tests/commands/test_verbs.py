@@ -3,10 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from mimo_tui.agent.tools.base import Refused
+from mimo_tui.agent.permissions.need import Refused
+from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.commands.options import OPTIONS
 from mimo_tui.commands.verbs import VERBS
-from mimo_tui.errors import BadInput, Problem
 from mimo_tui.scheduler import timetable
 from tests.support.model_server import call
 from tests.support.rig import at, set_zone

@@ -10,12 +10,12 @@ from zoneinfo import ZoneInfo
 import pytest
 from cronsim import CronSim
 
-from mimo_tui.database import Database
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import CANCELLED, Ending, Task
 from mimo_tui.scheduler.timetable import Timetable
 from mimo_tui.scheduler.when.grammar import parse_when
+from mimo_tui.store.database import Database
 from tests.support.rig import HandClock, at
 
 START = at("2027-03-01T00:00")  # the month holds clock changes in New York and Berlin

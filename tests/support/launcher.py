@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 
 from mimo_tui import cli
-from mimo_tui.errors import Problem
+from mimo_tui.base.errors import Problem
 
 
 def tell(kind, **fields):
@@ -21,10 +21,10 @@ def tell(kind, **fields):
 
 
 def run_window(clock, conversation=None):
+    from mimo_tui.cli.build import open_window
     from mimo_tui.commands.slash import submit
-    from mimo_tui.frontends.hosting import open_window
-    from mimo_tui.host import events
-    from mimo_tui.host.board import Board
+    from mimo_tui.session.board import Board
+    from mimo_tui.views import events
 
     def on_event(event):
         if isinstance(event, events.Alerted):

@@ -13,13 +13,13 @@ from argparse import Namespace
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
-from mimo_tui.commands.call import Caller
-from mimo_tui.commands.lines import split_words
+from mimo_tui.base.words import split_words
+from mimo_tui.cli.build import open_window
+from mimo_tui.commands.caller import Caller
 from mimo_tui.commands.slash import submit
 from mimo_tui.commands.verbs import perform, read_line
-from mimo_tui.frontends.hosting import open_window
-from mimo_tui.host.board import Board
-from mimo_tui.host.events import Alerted
+from mimo_tui.session.board import Board
+from mimo_tui.views.events import Alerted
 from tests.support.waiting import until
 
 START = datetime(2027, 1, 4, 10, tzinfo=UTC)

@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from mimo_tui.errors import BadInput
-from mimo_tui.host.views import Marks, QuestionView, RunView, Summary, TaskDetails, TaskView
+from mimo_tui.base.errors import BadInput
+from mimo_tui.views.session import QuestionView
+from mimo_tui.views.tasks import Marks, RunView, Summary, TaskDetails, TaskView
 
 NOW = datetime(2027, 1, 4, 6, 32, 18, tzinfo=UTC)
 ZONE = "Asia/Shanghai"

@@ -6,11 +6,12 @@ from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
-from mimo_tui.agent.messages import Message
-from mimo_tui.agent.models import PRESETS, Model, Provider
-from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.llm.messages import Message
+from mimo_tui.agent.llm.models import PRESETS, Model, Provider
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.agent.turn import Turn
-from mimo_tui.cancel import Cancel
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.workspace.in_place import InPlace
 
 
 class SavedHistory:
@@ -56,7 +57,7 @@ class Chat:
             system="Be brief.",
             history=self.history,
             tools=self._tools,
-            workspace=Workspace(Path(), self.cancel, self._require),
+            tool_context=ToolContext(InPlace(Path()), self.cancel, self._require),
             emit=self.events.append,
             **{"max_steps": 20, "timeout": 60, **options},
         )

@@ -9,8 +9,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from mimo_tui.app import MimoApp
-from mimo_tui.screen.launch import catch_up
+from mimo_tui.tui.app import MimoApp
+from mimo_tui.tui.launch import catch_up
 from tests.support import screens
 from tests.support.rig import at
 

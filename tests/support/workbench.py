@@ -1,9 +1,11 @@
 """The built-in tools in a folder, with a stand-in for the user who answers their questions."""
 
-from mimo_tui.agent.permissions import allows
-from mimo_tui.agent.tools.base import Refused, Workspace
+from mimo_tui.agent.permissions.need import Refused
+from mimo_tui.agent.permissions.rules import allows
+from mimo_tui.agent.tools.base import ToolContext
 from mimo_tui.agent.tools.builtin import builtin_tools
-from mimo_tui.cancel import Cancel
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.workspace.in_place import InPlace
 
 
 class Workbench:
@@ -20,7 +22,7 @@ class Workbench:
 
     def call(self, tool, **args):
         found = next(each for each in builtin_tools([self.private]) if each.name == tool)
-        return found.run(args, Workspace(self.folder, self.cancel, self._require))
+        return found.run(args, ToolContext(InPlace(self.folder), self.cancel, self._require))
 
     def file(self, name, content="text\n"):
         return put(self.folder / name, content)

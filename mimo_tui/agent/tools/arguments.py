@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, overload
 
-from mimo_tui.errors import BadInput
-from mimo_tui.text import one_line
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import one_line
 
 Arguments = Mapping[str, Any]
 

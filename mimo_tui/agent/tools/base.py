@@ -2,39 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from mimo_tui.cancel import Cancel
+from mimo_tui.agent.permissions.need import Need
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.workspace.base import Workspace
 
 
 @dataclass(frozen=True)
-class Need:
-    """Something that a tool may do only with permission."""
+class ToolContext:
+    """What a tool's call works with."""
 
-    tool: str
-    subject: str
-    """The command line, path, host or change, in full, as the user is asked about it."""
-    rules: tuple[str, ...]
-    """The rules that a lasting yes adds. Together they cover this need, and little else."""
-    diff: str = ""
-
-
-class Refused(Exception):
-    """Permission was not given. The model is told, and the turn goes on."""
-
-
-class NeedsApproval(Exception):
-    """Nobody is there to ask, so the turn ends."""
-
-    def __init__(self, need: Need) -> None:
-        super().__init__(f"needs permission for {need.tool}: {need.subject}")
-        self.need = need
-
-
-@dataclass(frozen=True)
-class Workspace:
-    folder: Path
+    workspace: Workspace
     cancel: Cancel
     require: Callable[[Need], None]
     """Returns once the need is allowed; else raises `Refused` or `NeedsApproval`."""
@@ -61,5 +40,5 @@ class Tool:
     """A JSON schema."""
     subject: Callable[[Mapping[str, Any]], str]
     """What a call is about, for its transcript row. Takes unchecked arguments and never raises."""
-    run: Callable[[Mapping[str, Any], Workspace], Result]
+    run: Callable[[Mapping[str, Any], ToolContext], Result]
     """Raises `Problem` for bad arguments and failures; the model is given its text."""

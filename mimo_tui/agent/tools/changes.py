@@ -5,25 +5,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mimo_tui import posix
-from mimo_tui.agent.permissions import path_need
-from mimo_tui.agent.tools.base import Result, Workspace
+from mimo_tui.agent.permissions.rules import path_need
+from mimo_tui.agent.tools.base import Result, ToolContext
 from mimo_tui.agent.tools.diff import unified_diff
 from mimo_tui.agent.tools.files import Target, open_regular, refuse_binary, reporting
-from mimo_tui.errors import Problem
+from mimo_tui.base import posix
+from mimo_tui.base.errors import Problem
 
 _MOST_BYTES = 5_000_000
 _BOM = "\ufeff"
 
 
-def change_file(tool: str, target: Target, workspace: Workspace, change: Callable[[str | None], str]) -> Result:
+def change_file(tool: str, target: Target, context: ToolContext, change: Callable[[str | None], str]) -> Result:
     """Replace the file's text, which is None if there is no file, with what `change` makes of it.
 
     `change` is not given the BOM, and gets undecodable bytes as lone surrogates; both are written back as they were.
     """
 
     def ask(diff: str) -> None:
-        workspace.require(path_need(tool, target.path, secret=target.secret, diff=diff))
+        context.require(path_need(tool, target.path, secret=target.secret, diff=diff))
 
     try:
         before = _load(target)
@@ -39,7 +39,7 @@ def change_file(tool: str, target: Target, workspace: Workspace, change: Callabl
         return Result(f"{target.name} already has this text.", "no change")
     diff, summary = unified_diff(target.name, before, after)
     ask(diff)
-    if workspace.cancel.is_set:
+    if context.cancel.is_set:
         raise Problem("Cancelled. Nothing was written.")
     if os.path.realpath(target.path) != str(target.path) or _load(target) != before:
         raise Problem(f"{target.name} changed while waiting for permission, so nothing was written. Read it again.")

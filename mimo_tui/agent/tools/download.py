@@ -12,9 +12,9 @@ from typing import Any
 import httpx
 
 from mimo_tui import __version__
-from mimo_tui.cancel import Cancel
-from mimo_tui.errors import BadInput, Problem
-from mimo_tui.text import one_line
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.base.text import one_line
 
 _MOST_BYTES = 2_000_000
 _HEADERS = {"User-Agent": f"mimo-tui/{__version__}", "Accept-Encoding": "gzip"}

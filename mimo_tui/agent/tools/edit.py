@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from mimo_tui.agent.tools.arguments import Arguments, flag, required, schema, shown, verbatim
-from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.agent.tools.changes import change_file, refuse_too_large, with_endings_of
 from mimo_tui.agent.tools.files import locate
-from mimo_tui.errors import BadInput, Problem
+from mimo_tui.base.errors import BadInput, Problem
 
 
 def edit_tool(private: Sequence[Path]) -> Tool:
@@ -21,14 +21,14 @@ def edit_tool(private: Sequence[Path]) -> Tool:
     )
 
 
-def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Result:
-    target = locate(required(args, "path"), workspace.folder, private)
+def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Result:
+    target = locate(required(args, "path"), context.workspace.folder, private)
     # Many models were trained on the longer names.
     args = {"old": args.get("old_string"), "new": args.get("new_string"), "all": args.get("replace_all"), **args}
     old, new = verbatim(args, "old"), verbatim(args, "new")
     if not old:
         raise BadInput("`old` is empty. Give the text to replace, or use write for a whole file.")
-    return change_file("edit", target, workspace, partial(_replaced, old, new, flag(args, "all", False)))
+    return change_file("edit", target, context, partial(_replaced, old, new, flag(args, "all", False)))
 
 
 def _replaced(old: str, new: str, everywhere: bool, text: str | None) -> str:

@@ -1,10 +1,10 @@
 """The `fetch` tool."""
 
-from mimo_tui.agent.permissions import host_need
+from mimo_tui.agent.permissions.rules import host_need
 from mimo_tui.agent.tools.arguments import Arguments, number, required, schema, shown
-from mimo_tui.agent.tools.base import Result, Tool, Workspace
-from mimo_tui.errors import Problem
-from mimo_tui.text import brief_number
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
+from mimo_tui.base.errors import Problem
+from mimo_tui.base.text import brief_number
 
 SECONDS = 30
 _MOST_REDIRECTS = 5
@@ -21,7 +21,7 @@ def fetch_tool() -> Tool:
     )
 
 
-def _run(args: Arguments, workspace: Workspace) -> Result:
+def _run(args: Arguments, context: ToolContext) -> Result:
     from mimo_tui.agent.tools.download import download, web_address
 
     address = required(args, "url")
@@ -31,9 +31,9 @@ def _run(args: Arguments, workspace: Workspace) -> Result:
         url = web_address(address)
         need = host_need(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
         if need not in allowed:
-            workspace.require(need)
+            context.require(need)
             allowed.add(need)
-        page = download(url, SECONDS, workspace.cancel)
+        page = download(url, SECONDS, context.cancel)
         if not page.redirect:
             ok = page.status < 400
             heading = "" if page.status == 200 else f"[HTTP {page.status}]\n"

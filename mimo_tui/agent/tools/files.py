@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from mimo_tui import posix
-from mimo_tui.agent.secrets import is_secret
-from mimo_tui.errors import BadInput, Problem
-from mimo_tui.text import printable
+from mimo_tui.agent.permissions.secrets import is_secret
+from mimo_tui.base import posix
+from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.base.text import printable
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from mimo_tui.agent.permissions import path_need
+from mimo_tui.agent.permissions.rules import path_need
 from mimo_tui.agent.tools.arguments import Arguments, number, required, schema, shown
-from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.agent.tools.files import Target, locate, open_regular, refuse_binary, reporting
-from mimo_tui.cancel import Cancel
-from mimo_tui.errors import BadInput, Problem
-from mimo_tui.text import count, printable, without_colours
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.base.text import count, printable, without_colours
 
 _MOST_BYTES = 30_000
 _MOST_LINES = 2_000
@@ -36,13 +36,13 @@ def read_tool(private: Sequence[Path]) -> Tool:
     )
 
 
-def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Result:
-    target = locate(required(args, "path"), workspace.folder, private)
+def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Result:
+    target = locate(required(args, "path"), context.workspace.folder, private)
     offset, limit, tail = (int(number(args, name, 0)) for name in ("offset", "limit", "tail"))
     if min(offset, limit, tail) < 0:
         raise BadInput("`offset`, `limit` and `tail` cannot be negative. For the last 50 lines, give tail: 50.")
     if not target.free_to_read:
-        workspace.require(path_need("read", target.path, secret=target.secret))
+        context.require(path_need("read", target.path, secret=target.secret))
     with reporting("read", target):
         if target.path.is_dir():
             return _listing(target)
@@ -52,7 +52,7 @@ def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Resu
             if tail:
                 return _tail(file, tail)
             first = max(offset, 1)
-            _skip_lines(file, first - 1, workspace.cancel)
+            _skip_lines(file, first - 1, context.cancel)
             return _range(file, first, limit or _MOST_LINES)
 
 

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 import mimo_tui
-from mimo_tui.agent.permissions import path_need
+from mimo_tui.agent.permissions.rules import path_need
 from mimo_tui.agent.tools.arguments import Arguments, flag, schema, shown, text, verbatim
-from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.agent.tools.files import locate, reporting
-from mimo_tui.errors import Problem
-from mimo_tui.process import run_command
-from mimo_tui.text import count
+from mimo_tui.base.errors import Problem
+from mimo_tui.base.process import run_command
+from mimo_tui.base.text import count
 
 SECONDS = 20
 
@@ -29,12 +29,12 @@ def search_tool(private: Sequence[Path]) -> Tool:
     )
 
 
-def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Result:
-    target = locate(text(args, "path", "."), workspace.folder, private)
+def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Result:
+    target = locate(text(args, "path", "."), context.workspace.folder, private)
     pattern = verbatim(args, "pattern") if text(args, "pattern") else ""
     job = {
         "top": str(target.path),
-        "folder": os.path.realpath(workspace.folder),
+        "folder": os.path.realpath(context.workspace.folder),
         "private": [str(folder) for folder in private],
         "pattern": pattern,
         "glob": text(args, "glob", ""),
@@ -44,14 +44,14 @@ def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Resu
     if target.secret:
         raise Problem(f"{target.name} may hold secrets, which are never searched. The read tool can ask for it.")
     if not target.inside:
-        workspace.require(path_need("search", target.path, secret=False))
+        context.require(path_need("search", target.path, secret=False))
     with reporting("search", target):
         target.path.stat()
     # It starts beside our package, so that it imports ours and nothing from the project.
     worker = [sys.executable, "-E", "-S", "-Wignore", "-X", "utf8", "-m", "mimo_tui.agent.tools.search_worker"]
     beside = Path(mimo_tui.__file__).parent.parent
     done = run_command(
-        worker, beside, timeout=SECONDS, cancel=workspace.cancel, limit=200_000, stdin=json.dumps(job).encode()
+        worker, beside, timeout=SECONDS, cancel=context.cancel, limit=200_000, stdin=json.dumps(job).encode()
     )
     if done.timed_out or done.cancelled:
         advice = " Use a simpler pattern or a narrower path." if done.timed_out else ""

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from mimo_tui import posix
-from mimo_tui.agent.secrets import is_secret
-from mimo_tui.text import printable, without_colours
+from mimo_tui.agent.permissions.secrets import is_secret
+from mimo_tui.base import posix
+from mimo_tui.base.text import printable, without_colours
 
 _MOST_FINDS = 200
 _MOST_CHARACTERS = 30_000

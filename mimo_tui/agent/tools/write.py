@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from mimo_tui.agent.tools.arguments import Arguments, required, schema, shown, verbatim
-from mimo_tui.agent.tools.base import Result, Tool, Workspace
+from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.agent.tools.changes import change_file, with_endings_of
 from mimo_tui.agent.tools.files import locate
 
@@ -20,7 +20,7 @@ def write_tool(private: Sequence[Path]) -> Tool:
     )
 
 
-def _run(private: Sequence[Path], args: Arguments, workspace: Workspace) -> Result:
-    target = locate(required(args, "path"), workspace.folder, private)
+def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Result:
+    target = locate(required(args, "path"), context.workspace.folder, private)
     content = verbatim(args, "content")
-    return change_file("write", target, workspace, lambda old: with_endings_of(old or "", content))
+    return change_file("write", target, context, lambda old: with_endings_of(old or "", content))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
 
-from mimo_tui.clock import MILLISECOND
-from mimo_tui.errors import BadInput
+from mimo_tui.base.clock import MILLISECOND
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import one_line
 from mimo_tui.scheduler.when.typed import CHINESE_NUMBER, ENGLISH_NUMBER, WORD_END, fold, number
-from mimo_tui.text import one_line
 
 _SIZES = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 _DAY = _SIZES["d"]

@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mimo_tui.errors import BadInput, suggest
-from mimo_tui.text import one_line
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.text import one_line
 
 MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june"),

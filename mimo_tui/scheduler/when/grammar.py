@@ -3,17 +3,17 @@
 import re
 from datetime import datetime, timedelta
 
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import one_line
 from mimo_tui.scheduler.when.durations import format_duration, scan_duration
-from mimo_tui.scheduler.when.lines import LONGEST, QUOTES, all_of, find_when, split_interval
 from mimo_tui.scheduler.when.meaning import JUST_PASSED, schedule_of
 from mimo_tui.scheduler.when.parts import Parts
 from mimo_tui.scheduler.when.phrases import read_phrase
 from mimo_tui.scheduler.when.schedule import Schedule, to_millisecond
+from mimo_tui.scheduler.when.splitting import LONGEST, QUOTES, all_of, find_when, split_interval
 from mimo_tui.scheduler.when.typed import fold
 from mimo_tui.scheduler.when.words import cron_words
 from mimo_tui.scheduler.when.zones import show_full
-from mimo_tui.text import one_line
 
 __all__ = ["NoTime", "as_one_shot", "is_when", "parse_instant", "parse_when", "split_interval", "split_when"]
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import one_line
 from mimo_tui.scheduler.when import cron
 from mimo_tui.scheduler.when.typed import fold
 from mimo_tui.scheduler.when.zones import zone
-from mimo_tui.text import one_line
 
 _EDGE = r"(\d\d?)(?:[:.]?([0-5]\d))? ?(am|pm|点)?"
 

@@ -2,8 +2,8 @@
 
 from datetime import date, datetime, time, timedelta
 
-from mimo_tui.clock import MILLISECOND
-from mimo_tui.errors import BadInput
+from mimo_tui.base.clock import MILLISECOND
+from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler.when import cron
 from mimo_tui.scheduler.when.fields import read_fields
 from mimo_tui.scheduler.when.parts import DAY, LAST, WEEK, Clock, PartOfDay, Parts

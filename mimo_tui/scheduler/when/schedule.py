@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
-from mimo_tui.clock import EPOCH, MILLISECOND, to_ms
-from mimo_tui.errors import BadInput
+from mimo_tui.base.clock import EPOCH, MILLISECOND, to_ms
+from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler.when import cron, zones
 from mimo_tui.scheduler.when.durations import format_duration
 from mimo_tui.scheduler.when.fields import read_fields

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from mimo_tui.text import printable
+from mimo_tui.base.text import printable
 from mimo_tui.widgets.markdown.lines import Span
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import copy
 import re
 from typing import Literal, NamedTuple
 
-from mimo_tui.text import printable
+from mimo_tui.base.text import printable
 from mimo_tui.widgets.markdown.wrap import LONGEST_LINE, source_lines
 
 _FIRST_PIECE_LINES = 24

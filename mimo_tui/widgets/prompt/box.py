@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from mimo_tui.host.views import Completion
+from mimo_tui.views.session import Completion
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.editor import Editor
 from mimo_tui.widgets.prompt.menu import Menu

@@ -5,7 +5,7 @@ from collections import deque
 
 from rich.cells import cell_len
 
-from mimo_tui.text import count, printable
+from mimo_tui.base.text import count, printable
 
 # A folded paste is one lone surrogate: real text never holds one, and it moves and is deleted as one character.
 _FIRST_TOKEN, _TOKENS = 0xD800, 2048

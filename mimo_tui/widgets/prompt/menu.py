@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from rich.cells import cell_len
 from textual import events
 
-from mimo_tui.host.views import Completion
+from mimo_tui.views.session import Completion
 from mimo_tui.widgets.canvas import Line, LineCanvas, fit, highlighted, length, spread
 
 _ROWS = 8

@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from mimo_tui.host.views import Marks, TaskSource, TaskView
 from mimo_tui.scheduler.when import zones
+from mimo_tui.views.tasks import Marks, TaskSource, TaskView
 from mimo_tui.widgets.canvas import Line, Span, column, fit, length, spread
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.tasks.listing import TaskRows

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from rich.cells import cell_len
 
-from mimo_tui.host.views import TaskView
 from mimo_tui.scheduler.when.durations import rough_duration
+from mimo_tui.views.tasks import TaskView
 from mimo_tui.widgets.canvas import Line, fit, length, spread
 from mimo_tui.widgets.tasks.countdown import FAR_SECONDS, countdown
 from mimo_tui.widgets.tasks.marks import KINDS, OUTCOMES, TONES

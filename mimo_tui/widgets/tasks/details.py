@@ -6,10 +6,10 @@ from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from mimo_tui.errors import Problem
-from mimo_tui.host.views import RunView, TaskDetails, TaskSource
+from mimo_tui.base.errors import Problem
+from mimo_tui.base.text import clip, without_colours
 from mimo_tui.scheduler.when.zones import show_full
-from mimo_tui.text import clip, without_colours
+from mimo_tui.views.tasks import RunView, TaskDetails, TaskSource
 from mimo_tui.widgets.canvas import Line, column, fit, length, spread, wrapped
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.tasks.history import History

@@ -8,8 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from mimo_tui.errors import Problem
-from mimo_tui.host.views import TaskDraft
+from mimo_tui.base.errors import Problem
+from mimo_tui.views.tasks import TaskDraft
 from mimo_tui.widgets.canvas import Line, wrapped
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.prompt.field import Field

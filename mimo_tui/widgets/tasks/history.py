@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from mimo_tui.host.views import RunView, TaskSource, gist
+from mimo_tui.base.text import brief_number, count, without_colours
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import show_time
-from mimo_tui.text import brief_number, count, without_colours
+from mimo_tui.views.tasks import RunView, TaskSource
+from mimo_tui.views.transcript import gist
 from mimo_tui.widgets.canvas import Line, column, fit, spread
 from mimo_tui.widgets.tasks.marks import OUTCOMES, outcome_words
 from mimo_tui.widgets.tasks.rows import Rows, marked

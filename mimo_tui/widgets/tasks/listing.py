@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from mimo_tui.host.views import TaskSource, TaskView
+from mimo_tui.views.tasks import TaskSource, TaskView
 from mimo_tui.widgets.tasks.rows import Rows
 
 

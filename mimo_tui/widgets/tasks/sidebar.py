@@ -9,10 +9,10 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 
-from mimo_tui.errors import Problem
-from mimo_tui.host.views import Summary, TaskSource, TaskView
+from mimo_tui.base.errors import Problem
+from mimo_tui.base.text import brief_number, one_line
 from mimo_tui.scheduler.when import zones
-from mimo_tui.text import brief_number, one_line
+from mimo_tui.views.tasks import Summary, TaskSource, TaskView
 from mimo_tui.widgets.canvas import Line, fit, spread, wrapped
 from mimo_tui.widgets.keys import key_names, typed
 from mimo_tui.widgets.tasks.card import HEIGHT, bar, card

@@ -3,9 +3,9 @@
 import re
 from datetime import UTC, datetime
 
-from mimo_tui.host.views import Entry
+from mimo_tui.base.text import count, one_line
 from mimo_tui.scheduler.when.zones import show_time
-from mimo_tui.text import count, one_line
+from mimo_tui.views.transcript import Entry
 from mimo_tui.widgets.markdown.lines import Line, decoration
 from mimo_tui.widgets.markdown.wrap import shorten
 from mimo_tui.widgets.transcript.bodies import MarkdownBody, PlainBody

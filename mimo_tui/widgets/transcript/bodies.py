@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from mimo_tui.host.views import diff_line, opens_difference
-from mimo_tui.text import printable, without_colours
+from mimo_tui.base.text import printable, without_colours
+from mimo_tui.views.transcript import diff_line, opens_difference
 from mimo_tui.widgets.markdown.layout import layout
 from mimo_tui.widgets.markdown.lines import Line, indent, tint
 from mimo_tui.widgets.markdown.split import Document, Piece

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from mimo_tui.text import clip, one_line, printable
+from mimo_tui.base.text import clip, one_line, printable
 from mimo_tui.widgets.markdown.lines import Line, Span, indent, width_of
 from mimo_tui.widgets.markdown.wrap import LONGEST_LINE, shorten, wrap
 

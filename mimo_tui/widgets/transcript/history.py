@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from mimo_tui.host.views import Entry, EntrySource
+from mimo_tui.views.transcript import Entry, EntrySource
 from mimo_tui.widgets.transcript.block import Block
 
 _CACHED_ENTRIES = 200

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from textual import events
 
-from mimo_tui.host.views import Entry, EntrySource
+from mimo_tui.views.transcript import Entry, EntrySource
 from mimo_tui.widgets.transcript.block import HEADER
 from mimo_tui.widgets.transcript.canvas import Canvas
 from mimo_tui.widgets.transcript.history import History

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mimo_tui.text import one_line, printable
+from mimo_tui.base.text import one_line, printable
 from mimo_tui.widgets.markdown.lines import BLANK, Line, indent, width_of
 from mimo_tui.widgets.markdown.wrap import wrap
 

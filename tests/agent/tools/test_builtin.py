@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from mimo_tui.agent.permissions.need import Refused
 from mimo_tui.agent.tools.arguments import flag, number, text
-from mimo_tui.agent.tools.base import Refused
 from mimo_tui.agent.tools.builtin import builtin_tools
-from mimo_tui.errors import BadInput, Problem
+from mimo_tui.base.errors import BadInput, Problem
 from tests.support.workbench import Workbench
 
 

@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
-from mimo_tui.agent.tools.base import Refused
+from mimo_tui.agent.permissions.need import Refused
 from mimo_tui.agent.tools.diff import unified_diff
-from mimo_tui.errors import Problem
+from mimo_tui.base.errors import Problem
 from tests.support.workbench import Workbench, put
 
 

@@ -5,9 +5,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from mimo_tui.agent.permissions.need import Refused
 from mimo_tui.agent.tools import fetch
-from mimo_tui.agent.tools.base import Refused
-from mimo_tui.errors import Problem
+from mimo_tui.base.errors import Problem
 from tests.support.waiting import until
 from tests.support.workbench import Workbench
 

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler.when.durations import format_duration, parse_duration, rough_duration
 
 

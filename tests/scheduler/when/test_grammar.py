@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler.when.durations import parse_duration
 from mimo_tui.scheduler.when.grammar import as_one_shot, parse_instant, parse_when, split_interval, split_when
 from mimo_tui.scheduler.when.hours import ActiveHours

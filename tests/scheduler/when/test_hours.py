@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler.when.hours import ActiveHours
 
 

@@ -80,7 +80,9 @@ def test_a_damaged_record_is_refused_or_still_usable(text, junk):
 def test_reading_stored_schedules_loads_no_heavy_library():
     script = f"""
 import sys
-from mimo_tui.scheduler.when import hours, jitter, schedule
+from mimo_tui.scheduler.when import hours
+from mimo_tui.scheduler.when import jitter
+from mimo_tui.scheduler.when import schedule
 schedule.Schedule.from_json({when("weekdays at 9").to_json()})
 print([name for name in ("croniter", "cron_descriptor", "tzlocal") if name in sys.modules])
 """

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import pytest
 
-from mimo_tui.errors import BadInput
+from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler.when.zones import find_zone, local_zone, show_full, show_time, zone
 
 NOW = datetime(2027, 1, 4, 2, tzinfo=UTC)

@@ -5,7 +5,7 @@ import sys
 import pytest
 from rich.cells import cell_len
 
-from mimo_tui.text import printable
+from mimo_tui.base.text import printable
 from mimo_tui.widgets.markdown.layout import layout
 from mimo_tui.widgets.markdown.split import Document
 from tests.support.markdown_samples import random_markdown, random_pieces

@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 from textual.events import Key, Paste
 
-from mimo_tui.host.views import Completion
+from mimo_tui.views.session import Completion
 from mimo_tui.widgets.prompt.box import PromptBox
 from tests.support.screens import HOSTILE, HOSTILE_SHOWN, burst, count_layouts, lines, running, settle, shown
 

@@ -3,8 +3,8 @@ from contextlib import asynccontextmanager
 import pytest
 from rich.cells import cell_len
 
-from mimo_tui.errors import BadInput, Problem
-from mimo_tui.host.views import TaskDraft
+from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.views.tasks import TaskDraft
 from mimo_tui.widgets.tasks.agenda import AgendaScreen
 from mimo_tui.widgets.tasks.details import TaskDetailsScreen
 from mimo_tui.widgets.tasks.form import TaskForm

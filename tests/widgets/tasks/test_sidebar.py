@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from textual.events import MouseScrollDown
 from textual.theme import BUILTIN_THEMES
 
-from mimo_tui.errors import Problem
+from mimo_tui.base.errors import Problem
 from mimo_tui.widgets.tasks.countdown import countdown
 from mimo_tui.widgets.tasks.sidebar import Sidebar
 from tests.support.screens import HOSTILE, HOSTILE_SHOWN, burst, count_layouts, lines, running, settle, shown

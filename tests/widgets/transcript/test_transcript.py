@@ -9,7 +9,7 @@ import pytest
 from rich.cells import cell_len
 from textual import events
 
-from mimo_tui.host.views import Entry, EntryKind
+from mimo_tui.views.transcript import Entry, EntryKind
 from mimo_tui.widgets.transcript import block, bodies
 from mimo_tui.widgets.transcript.view import Transcript
 from tests.support.markdown_samples import random_markdown, random_pieces

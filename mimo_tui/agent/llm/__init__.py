@@ -1,0 +1,1 @@
+"""Models, and the requests that are sent to them."""

@@ -1,0 +1,226 @@
+"""Requests to a provider. Each blocks until it is done or cancelled, and fails only with a `Fault`."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from mimo_tui.agent.events import ReasoningDelta, TextDelta
+from mimo_tui.agent.llm import faults
+from mimo_tui.agent.llm.faults import Fault, Unsupported
+from mimo_tui.agent.llm.messages import Message
+from mimo_tui.agent.llm.models import Model
+from mimo_tui.agent.llm.providers import Provider
+from mimo_tui.agent.llm.stream import Reply
+from mimo_tui.agent.llm.wire import request_body
+from mimo_tui.agent.tools.base import Tool
+from mimo_tui.base.cancel import Cancel
+
+if TYPE_CHECKING:
+    import httpx
+
+MOST_REASONING = 300_000
+MOST_OUTPUT = 1_000_000
+"""Characters in one reply."""
+
+_READ_EVERY_S = 0.025
+_BACKLOG = 16_384
+_LINGER_S = 0.05
+_USAGE_WAIT_S = 3
+_SMALL_REQUEST_S = 20
+_LARGEST_ERROR = 65_536
+_LARGEST_LIST = 16_000_000
+
+Show = Callable[[TextDelta | ReasoningDelta], None]
+
+
+def warm_up(model: Model | None = None) -> None:
+    """Do the slow parts of the first request ahead of it. Connects to nothing."""
+    from mimo_tui.agent.llm import transport
+
+    if model:
+        transport.prepare(model.provider)
+
+
+class Request:
+    """One completion. After `send`, however that ended, `reply` holds what came."""
+
+    def __init__(
+        self, model: Model, system: str, messages: Sequence[Message], tools: Sequence[Tool] = (), max_output: int = 0
+    ) -> None:
+        self.reply = Reply()
+        self._model = model
+        self._body = partial(request_body, model, system, messages, tools, max_output)
+
+    def send(self, cancel: Cancel, show: Show = lambda delta: None) -> None:
+        """Stream a reply to its end. A part of the request that the server refuses is left out, now and later."""
+        learned = self._model.learned
+        while True:
+            refused = learned.refused
+            try:
+                return self._stream(cancel, show)
+            except Unsupported as fault:
+                if fault.part in refused or self.reply.started:
+                    raise
+                learned.refused |= {fault.part}
+                self.reply = Reply()
+
+    def message(self) -> Message:
+        message = self.reply.message()
+        if message.extra or any(call.extra for call in message.calls):
+            return replace(message, extra={**message.extra, "provider": self._model.provider.name})
+        return message
+
+    def _stream(self, cancel: Cancel, show: Show) -> None:
+        from mimo_tui.agent.llm.transport import exchange
+
+        provider, reply = self._model.provider, self.reply
+        url, silence = f"{provider.base_url}/chat/completions", provider.silence_timeout_s
+        try:
+            with exchange(provider, url, self._body(), cancel, silence) as (response, line):
+                _require_success(provider, response)
+                _probe_aside(self._model, response.headers.get("server", ""))
+                for data in _paced(response.iter_bytes(), reply, cancel):
+                    if reply.is_over:
+                        break
+                    reply.feed(data)
+                    self._show(show)
+                    if reply.is_over or reply.finish:
+                        # Reading to the very end keeps the connection, but some servers never get there.
+                        line.patience = _LINGER_S if reply.is_over else min(_USAGE_WAIT_S, silence)
+        except Fault as fault:
+            if fault.kind != "passing" or not (reply.finish or reply.is_over):
+                raise
+        reply.close()
+        self._show(show)
+        if reply.error is not None:
+            raise faults.from_error(provider, reply.error)
+        self._require_end()
+
+    def _show(self, show: Show) -> None:
+        reply = self.reply
+        if thought := reply.reasoning.take():
+            show(ReasoningDelta(thought))
+        if text := reply.text.take():
+            show(TextDelta(text))
+        if reply.reasoning.size > MOST_REASONING:
+            advice = "Ask for a smaller step, or try another /model."
+            raise Fault("failed", f"The model was cut off after {MOST_REASONING:,} characters of reasoning. {advice}")
+        if reply.text.size + reply.calls_size > MOST_OUTPUT:
+            raise Fault("failed", f"The reply was cut off at the output limit of {MOST_OUTPUT:,} characters.")
+
+    def _require_end(self) -> None:
+        provider, reply = self._model.provider, self.reply
+        if reply.finish in ("error", "insufficient_system_resource"):
+            raise Fault("passing", f"{provider.title} gave up in the middle of its reply ({reply.finish}).")
+        if reply.finish or reply.done:
+            return
+        stray = reply.stray.strip()
+        if reply.started or stray.startswith((b"data:", b":", b"event:")):
+            raise Fault("passing", f"The reply from {provider.title} was cut short.")
+        if stray:
+            start = faults.masked(provider, stray[:2000].decode(errors="replace"))[:120]
+            advice = "Check the base URL; most end in /v1."
+            raise Fault("failed", f"{provider.base_url} did not answer like a model: “{start}”. {advice}")
+
+
+def _paced(reads: Iterator[bytes], reply: Reply, cancel: Cancel) -> Iterator[bytes]:
+    """Let tokens gather between reads, since waking for each costs far more than parsing it.
+
+    The pause is at most a tenth of the time since the first text, so neither that nor a quick reply is held up.
+    """
+    first_text = None
+    for data in reads:
+        arrived = time.monotonic()
+        yield data
+        if first_text is None:
+            first_text = arrived if reply.text.size or reply.reasoning.size or reply.calls_size else None
+        elif len(data) < _BACKLOG and not (reply.finish or reply.is_over):
+            cancel.wait(arrived + min(_READ_EVERY_S, (arrived - first_text) / 10) - time.monotonic())
+        if cancel.is_set:
+            return
+
+
+def _read(response: "httpx.Response", limit: int) -> bytes:
+    body = bytearray()
+    for data in response.iter_bytes():
+        body += data
+        if len(body) > limit:
+            break
+    return bytes(body)
+
+
+def _require_success(provider: Provider, response: "httpx.Response") -> None:
+    if not response.is_success:
+        body = _read(response, _LARGEST_ERROR)
+        raise faults.from_response(provider, response.status_code, body, response.headers.get("retry-after", ""))
+
+
+def _get(provider: Provider, url: str, cancel: Cancel) -> Any:
+    from mimo_tui.agent.llm.transport import exchange
+
+    with exchange(provider, url, None, cancel, min(_SMALL_REQUEST_S, provider.silence_timeout_s)) as (response, _):
+        _require_success(provider, response)
+        body = _read(response, _LARGEST_LIST)
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        raise Fault("failed", f"{url} did not answer with JSON. Check the base URL; most end in /v1.") from None
+
+
+def list_models(provider: Provider, cancel: Cancel) -> list[str]:
+    """The names of the provider's models: those it is known for, then the rest in order."""
+    try:
+        answer = _get(provider, f"{provider.base_url}/models", cancel)
+    except Fault as fault:
+        if fault.status == 401 and provider.quirks.models_may_refuse:
+            return list(provider.models)
+        raise
+    entries = answer.get("data") if isinstance(answer, dict) else answer
+    names = {str(entry["id"]) for entry in entries if _has(entry, "id")} if isinstance(entries, list) else set()
+    if provider.quirks.replay == "signatures":
+        names = {name.removeprefix("models/") for name in names}
+    return [name for name in provider.models if name in names] + sorted(names - set(provider.models))
+
+
+def check(model: Model, cancel: Cancel) -> None:
+    """Send a tiny request, to see that the endpoint, the key and the model's name are right."""
+    request = Request(model, "", [Message("user", "Say ok.")], max_output=16)
+    request.send(cancel)
+    if not request.reply.started:
+        raise Fault("passing", f"{model.provider.title} sent an empty reply. Check the base URL and the model's name.")
+
+
+def probe(model: Model, cancel: Cancel, server: str = "") -> None:
+    """Ask a local server what its OpenAI interface does not tell: the real context size, and whether tools work."""
+    provider, learned = model.provider, model.learned
+    root, size = provider.base_url.removesuffix("/v1"), None
+    with suppress(Fault, LookupError, TypeError, AttributeError):  # It is only a hint, in a shape that may change.
+        match server or provider.quirks.server:
+            case "llamacpp":
+                props = _get(provider, f"{root}/props", cancel)
+                if props.get("chat_template_caps", {}).get("supports_tools") is False:
+                    learned.refused |= {"tools"}
+                size = props["default_generation_settings"]["n_ctx"]
+            case "ollama":
+                loaded = _get(provider, f"{root}/api/ps", cancel)["models"]
+                sizes = {entry["name"].removesuffix(":latest"): entry["context_length"] for entry in loaded}
+                size = sizes[model.name.removesuffix(":latest")]
+    if isinstance(size, int) and size > 0:
+        learned.context = size
+
+
+def _probe_aside(model: Model, server_header: str) -> None:
+    """Probe once, beside the first reply: by then Ollama has loaded the model, and llama.cpp has named itself."""
+    server = "llamacpp" if server_header == "llama.cpp" else model.provider.quirks.server
+    if server and not model.learned.probed:
+        model.learned.probed = True
+        threading.Thread(target=probe, args=(model, Cancel(), server), name="probe", daemon=True).start()
+
+
+def _has(entry: object, name: str) -> bool:
+    return isinstance(entry, dict) and bool(entry.get(name))

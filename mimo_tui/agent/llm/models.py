@@ -1,0 +1,200 @@
+"""Which models this process can use, and which one the user chose. Nothing here touches the network."""
+
+import os
+from dataclasses import dataclass, field, replace
+
+from mimo_tui.agent.llm.providers import PRESETS, PRICES, Provider, preset_at, usual_url
+from mimo_tui.base import redaction
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.text import one_line
+from mimo_tui.config import values
+from mimo_tui.config.settings import ProviderSettings, Settings
+
+__all__ = ["PRESETS", "Catalog", "Model", "Provider", "build_provider"]
+
+CUSTOM = "custom"
+_KEY_VARIABLE = "MIMO_TUI_API_KEY"
+_SHORTEST_SECRET = 8  # Anything shorter is a placeholder such as "none", and masking it would spoil ordinary text.
+
+
+@dataclass
+class Learned:
+    """What the server has shown about a model while this process ran."""
+
+    context: int = 0
+    scale: float = 1.0
+    """Real tokens for each estimated one."""
+    refused: frozenset[str] = frozenset()
+    """Parts of a request that the server does not take: `tools`, `stream_options`, `reasoning`."""
+    probed: bool = False
+    warned_of_tools: bool = False
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: Provider
+    name: str
+    context: int = 128_000
+    prices: tuple[float, float] | None = None
+    """Dollars for a million tokens in and out."""
+    context_is_set: bool = False
+    """The user gave `context`, so the server's word can only lower it."""
+    learned: Learned = field(default_factory=Learned, compare=False, repr=False)
+
+    @property
+    def ref(self) -> str:
+        return f"{self.provider.name}/{self.name}"
+
+    @property
+    def window(self) -> int:
+        """The context size as it is best known now."""
+        real = self.learned.context or self.context
+        return min(real, self.context) if self.context_is_set else real
+
+    def cost(self, tokens_in: float, tokens_out: float = 0) -> float | None:
+        """Dollars, with no discount for cached tokens; None if the price is unknown."""
+        return None if self.prices is None else (tokens_in * self.prices[0] + tokens_out * self.prices[1]) / 1e6
+
+
+def build_provider(name: str, table: ProviderSettings) -> Provider:
+    """A preset or a new provider, as `table` adjusts it. Its key is empty if none was found."""
+    named = PRESETS.get(name)
+    url = values.named("The base URL", values.base_url, table.base_url) if table.base_url else ""
+    # A preset's variables hold the key for the preset's URL, so they follow the URL and not the name.
+    owner = preset_at(url) if url else named
+    variables = (table.api_key_env,) if table.api_key_env else owner.key_variables if owner else ()
+    key = values.named("The key", values.api_key, table.api_key) or next(filter(None, map(_variable, variables)), "")
+    base = named or owner or Provider(name, url.partition("://")[2].partition("/")[0], url)
+    return replace(
+        base,
+        name=name,
+        base_url=url or usual_url(base, key),
+        key=key,
+        key_variables=variables,
+        models=table.models or base.models,
+        context=table.context or base.context,
+        max_output=table.max_output,
+        silence_timeout_s=table.silence_timeout_s or base.silence_timeout_s,
+        body=table.body,
+    )
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip().strip("\"'").removeprefix("Bearer ")
+
+
+class Catalog:
+    """The providers of the presets, the settings and the environment. `model` and `base_url` are the flags."""
+
+    def __init__(self, settings: Settings, *, model: str | None = None, base_url: str | None = None) -> None:
+        self._saved = settings.model
+        self._asked = (model or os.environ.get("MIMO_TUI_MODEL", "")).strip()
+        self._written = tuple(settings.providers.values())
+        self._tables = dict.fromkeys(PRESETS, ProviderSettings()) | dict(settings.providers)
+        self._endpoint_given = self._take_endpoint(base_url)
+        self._providers = {name: build_provider(name, table) for name, table in self._tables.items()}
+        self._models: dict[str, Model] = {}
+
+    def default(self) -> Model | None:
+        """The model that the user chose, if any. `BadInput` if that choice cannot be used."""
+        if self._endpoint_given:
+            return self._model(self._providers[CUSTOM], self._name_at_endpoint())
+        if chosen := self._asked or self._saved:
+            return self.find(chosen)
+        mimo = self._providers["mimo"]
+        return self._model(mimo, mimo.models[0]) if mimo.key else None
+
+    def find(self, text: str) -> Model:
+        """The model with this ref, this name, or this part of a ref."""
+        text = text.strip()
+        if model := self.resolve(text):
+            return model
+        known, wanted = self.known(), text.lower()
+        found = [model for model in known if model.name.lower() == wanted]
+        found = found or [model for model in known if wanted and wanted in model.ref.lower()]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise BadInput(f"The model “{one_line(text, 80)}” could be {_refs(found)}. Give one in full.")
+        raise BadInput(self._why_unknown(text, known))
+
+    def resolve(self, ref: str) -> Model | None:
+        """The model of a `provider/name`, or None if this process lacks that provider or its key."""
+        prefix, _, name = ref.partition("/")
+        provider = self._providers.get(prefix.strip().lower())
+        return self._model(provider, name.strip()) if provider and name.strip() and _usable(provider) else None
+
+    def known(self) -> list[Model]:
+        """The usable models that have a name here. A provider may have more."""
+        refs = [f"{provider.name}/{name}" for provider in self._providers.values() for name in provider.models]
+        asked = self._asked
+        if self._endpoint_given:
+            asked = f"{CUSTOM}/{asked.removeprefix(CUSTOM + '/')}"
+        return list({model.ref: model for model in map(self.resolve, (asked, self._saved, *refs)) if model}.values())
+
+    def hide_keys(self) -> None:
+        redaction.hide(self.secret_variables(), self.secrets())
+
+    def secret_variables(self) -> frozenset[str]:
+        usual = (name for preset in PRESETS.values() for name in preset.key_variables)
+        return frozenset({_KEY_VARIABLE, *usual, *(table.api_key_env for table in self._written)} - {""})
+
+    def secrets(self) -> frozenset[str]:
+        found = {table.api_key for table in self._written} | set(map(_variable, self.secret_variables()))
+        return frozenset(key for key in found if len(key) >= _SHORTEST_SECRET)
+
+    def _take_endpoint(self, flag: str | None) -> bool:
+        """Make the endpoint of the flag or the environment the provider `custom`."""
+        variable = os.environ.get("MIMO_TUI_BASE_URL", "").strip()
+        if not flag and not variable:
+            return False
+        url = values.named("--base-url" if flag else "MIMO_TUI_BASE_URL", values.base_url, flag or variable)
+        tables = self._tables
+        same = (table for name, table in tables.items() if build_provider(name, table).base_url == url)
+        table = replace(next(same, ProviderSettings()), base_url=url)
+        # With the flag pointing elsewhere, the environment's key is another endpoint's.
+        if not flag or not variable or url == values.named("MIMO_TUI_BASE_URL", values.base_url, variable):
+            key = values.named(_KEY_VARIABLE, values.api_key, _variable(_KEY_VARIABLE))
+            table = replace(table, api_key=key or table.api_key)
+        tables[CUSTOM] = table
+        return True
+
+    def _name_at_endpoint(self) -> str:
+        provider = self._providers[CUSTOM]
+        saved = self._saved if self._saved.startswith(CUSTOM + "/") else ""
+        if name := (self._asked or saved).removeprefix(CUSTOM + "/") or next(iter(provider.models), ""):
+            return name
+        raise BadInput(f"Name the model to use at {provider.base_url}: pass --model NAME, or set MIMO_TUI_MODEL.")
+
+    def _model(self, provider: Provider, name: str) -> Model:
+        """Always the same object for one ref, so that what is learned about it lasts."""
+        table = self._tables[provider.name]
+        listed = PRICES.get(name) if provider.base_url == PRESETS["mimo"].base_url else None
+        model = Model(provider, name, provider.context, table.prices or listed, bool(table.context))
+        return self._models.setdefault(model.ref, model)
+
+    def _why_unknown(self, text: str, known: list[Model]) -> str:
+        shown, wanted = one_line(text, 80), text.lower()
+        for provider in self._providers.values():
+            if wanted.partition("/")[0] != provider.name and wanted not in provider.models:
+                continue
+            if not provider.base_url:
+                return f"[providers.{provider.name}] needs a base_url.{suggest(provider.name, PRESETS)}"
+            if not _usable(provider):
+                return (
+                    f"The model {shown} needs a key: set {provider.key_variables[0]}, "
+                    f"or api_key under [providers.{provider.name}] in config.toml."
+                )
+        if wanted.startswith(CUSTOM + "/") and CUSTOM not in self._providers:
+            return f"The model {shown} needs its endpoint: set MIMO_TUI_BASE_URL, or choose another with --model."
+        example = known[0].provider.name if known else "ollama"
+        candidates = f" Known here: {_refs(known)}." if known else ""
+        return f"Unknown model “{shown}”.{candidates} Give any other as provider/name, such as {example}/NAME."
+
+
+def _usable(provider: Provider) -> bool:
+    return bool(provider.base_url and (provider.key or not provider.needs_key))
+
+
+def _refs(models: list[Model]) -> str:
+    return ", ".join(one_line(model.ref, 80) for model in models[:8]) + (", …" if len(models) > 8 else "")

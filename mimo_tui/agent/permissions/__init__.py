@@ -1,0 +1,1 @@
+"""What a tool needs, and the rules that cover it."""

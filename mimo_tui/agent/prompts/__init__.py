@@ -1,0 +1,1 @@
+"""Text for the model that comes from files: instructions, commands, skills and mentions."""

@@ -1,0 +1,73 @@
+"""`@path` in what the user types."""
+
+import os
+import re
+from itertools import islice
+from pathlib import Path
+
+from mimo_tui.agent.permissions.secrets import is_secret
+from mimo_tui.agent.prompts.project import folders_from_root, leads_astray
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import fenced
+
+_FILE_BYTES = 50_000
+_TOTAL_BYTES = 200_000
+_MOST_ENTRIES = 20_000
+# Chinese is written without spaces, so only an ASCII character before the @ makes it part of an address.
+_MENTION = re.compile(r"""(?<![A-Za-z0-9_.+/@-])@(?:"([^"\n]{1,1000})"|([^\s，。；：！？、）]{1,1000}))""")
+
+
+def attach_files(text: str, folder: Path) -> str:
+    """`text`, then each file that it names as `@path` or `@"a b.txt"`. Names that are no file are left alone.
+
+    Raises `BadInput` for a secret, a link out of the project, a binary file, or too much in all.
+    """
+    folders = folders_from_root(folder)
+    files: dict[Path, str] = {}
+    for quoted, bare in _MENTION.findall(text):
+        for name in [quoted] if quoted else [bare, bare.rstrip(".,;:!?)]}'\"`")]:
+            if os.path.isfile(path := folders[-1] / os.path.expanduser(name)):
+                files.setdefault(Path(os.path.normpath(path)), name)
+                break
+    attached = ""
+    for path, name in files.items():
+        attached += f"\n\n{name}:\n{_contents(path, name, folders[0])}"
+        if len(attached.encode(errors="replace")) > _TOTAL_BYTES:
+            raise BadInput(f"The attached files are over the limit of {_TOTAL_BYTES:,} bytes. Attach fewer.")
+    return text + attached
+
+
+def _contents(path: Path, name: str, root: Path) -> str:
+    if path.is_relative_to(root) and leads_astray(path, root):
+        raise BadInput(f"@{name} is a link to a secret or to a file outside the project. Give the file's own path.")
+    if is_secret(path) or is_secret(os.path.realpath(path)):
+        raise BadInput(
+            f"@{name} looks like a secret, so it was not sent. Drop the @, and the agent will ask to read it."
+        )
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(_FILE_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read @{name}: {error.strerror}.") from None
+    if "\0" in text:
+        raise BadInput(f"@{name} is not UTF-8 text, so it cannot be attached.")
+    kept = text.encode()[:_FILE_BYTES].decode(errors="ignore")
+    return fenced(kept) + (f"\n[Cut at {_FILE_BYTES:,} bytes. The read tool gives the rest.]" if kept != text else "")
+
+
+def complete_path(prefix: str, folder: Path, limit: int = 20) -> list[str]:
+    """Paths that continue `prefix`, then those whose name holds its last part; folders end in `/`.
+
+    Only the one folder that `prefix` points into is listed. Hidden names need their dot typed.
+    """
+    parent, slash, start = prefix.lstrip('"').rpartition("/")
+    start = start.lower()
+    try:
+        with os.scandir(folder / os.path.expanduser(parent + slash)) as entries:
+            names = [entry.name for entry in islice(entries, _MOST_ENTRIES) if start in entry.name.lower()]
+    except (OSError, ValueError):
+        return []
+    names = [name for name in names if name.isprintable() and (name[0] != "." or start.startswith("."))]
+    names.sort(key=lambda name: (not name.lower().startswith(start), name.lower()))
+    paths = [parent + slash + name for name in names[:limit]]
+    return [f"{path}/" if os.path.isdir(folder / os.path.expanduser(path)) else path for path in paths]

@@ -1,0 +1,49 @@
+"""What the user is to be told. An alert is sent out once, and stays unseen until one window has shown it."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from mimo_tui.base.clock import from_ms
+from mimo_tui.store.database import Database
+
+_KEPT = timedelta(days=2)
+
+
+class Alert(NamedTuple):
+    kind: Literal["reminder", "report", "failure", "question", "notice"]
+    title: str
+    body: str
+    at: datetime
+    task_id: str | None = None
+    conversation: str | None = None
+
+
+class Alerts:
+    def __init__(self, db: Database, send: Callable[[Alert], None]) -> None:
+        self._db = db
+        self._send = send
+
+    def post(self, alert: Alert, *, once: str | None = None) -> None:
+        """Of the alerts that share a `once`, in any process, only the first counts."""
+        if once and self._db.row("SELECT 1 FROM alerts WHERE once = ?", once):
+            return
+        with self._db.write():
+            sql = f"INSERT OR IGNORE INTO alerts ({', '.join(Alert._fields)}, once) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            if self._db.insert(sql, *alert, once):
+                self._db.changed()
+                self._db.after_commit(lambda: self._send(alert))
+
+    def unseen(self) -> list[tuple[int, Alert]]:
+        rows = self._db.rows(f"SELECT id, {', '.join(Alert._fields)} FROM alerts WHERE NOT seen ORDER BY id")
+        return [(row[0], Alert(row[1], row[2], row[3], from_ms(row[4]), *row[5:])) for row in rows]
+
+    def take(self, alert_id: int) -> bool:
+        """Mark it seen; false if another window was first."""
+        return bool(self._db.change("UPDATE alerts SET seen = 1 WHERE id = ? AND NOT seen", alert_id))
+
+    def prune(self, now: datetime) -> None:
+        """The runs keep the facts. Only reminders must wait for as long as it takes to be seen."""
+        old = "FROM alerts WHERE (seen AND once IS NULL) OR (at < ? AND (seen OR kind IN ('report', 'failure')))"
+        if self._db.row(f"SELECT 1 {old} LIMIT 1", now - _KEPT):
+            self._db.change(f"DELETE {old}", now - _KEPT)

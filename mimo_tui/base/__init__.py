@@ -1,0 +1,1 @@
+"""What every package may use: the clock, errors, text, redaction, the log and processes."""

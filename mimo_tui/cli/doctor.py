@@ -1,0 +1,213 @@
+"""`mimo-tui doctor`: a line for each thing that unattended work depends on, with what to do about it."""
+
+import os
+import shutil
+import sys
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from datetime import timedelta
+from typing import Literal
+
+from mimo_tui.agent.llm.models import Catalog
+from mimo_tui.alerts.notifier import desktop_command
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.base.clock import Clock
+from mimo_tui.base.errors import Problem
+from mimo_tui.base.redaction import mask
+from mimo_tui.base.text import brief_number, count, one_line
+from mimo_tui.cli import service
+from mimo_tui.cli.build import check_allowed
+from mimo_tui.cli.recovery import plan_restoration
+from mimo_tui.config.settings import Settings, find_paths, load_settings
+from mimo_tui.runs.core import Core
+from mimo_tui.runs.status import standing
+from mimo_tui.scheduler.when.durations import rough_duration
+from mimo_tui.scheduler.when.zones import local_zone, show_full
+from mimo_tui.session.session import NO_MODEL
+from mimo_tui.store import backup
+from mimo_tui.store.database import FILE_NAME, DamagedStore, Database, has_been_used, size
+from mimo_tui.store.presence import Presence
+
+Findings = Iterator[tuple[Literal["ok", "note", "FAIL"], str]]
+
+_ENDPOINT_SECONDS = 30
+_MOST_TASKS = 20
+_LITTLE_ROOM = 50_000_000
+_NEXT_STEP = {"broken": "delete", "needs approval": "approve", "paused": "resume"}
+
+
+def examine(options: Namespace, clock: Clock) -> int:
+    """Exits with 1 if a check fails. Only `--restore` changes anything."""
+    if options.restore:
+        plan = plan_restoration(find_paths().data / FILE_NAME)
+        print(plan.describe())
+        print(plan.carry_out())
+        return 0
+    doctor, failed = _Doctor(options, clock), False
+    for subject, check in doctor.checks().items():
+        for verdict, text in _findings(check):
+            print(f"{verdict:<5} {subject:<13} {one_line(doctor.without_keys(text), 700)}", flush=True)
+            failed |= verdict == "FAIL"
+    return int(failed)
+
+
+def _findings(check: Callable[[], Findings]) -> Findings:
+    try:
+        yield from check()
+    except (Problem, OSError) as error:
+        yield "FAIL", str(error)
+
+
+class _Doctor:
+    def __init__(self, options: Namespace, clock: Clock) -> None:
+        self._options = options
+        self._now = clock
+        self._paths = find_paths()
+        self._store = self._paths.data / FILE_NAME
+        self._settings: Settings | None = None
+        self._keys = {value for name, value in os.environ.items() if name.endswith("_API_KEY") and len(value) >= 8}
+        self._store_opens = False
+
+    def checks(self) -> dict[str, Callable[[], Findings]]:
+        """In order: later ones use what `config` and `store` found."""
+        return {
+            "config": self._config,
+            "model": self._model,
+            "store": self._database,
+            "backups": self._backups,
+            "hosts": self._hosts,
+            "tasks": self._tasks,
+            "zone": self._zone,
+            "terminal": _terminal,
+            "notifications": self._notifications,
+            "service": self._service,
+        }
+
+    def without_keys(self, text: str) -> str:
+        text = mask(text, self._keys)
+        return text
+
+    def _config(self) -> Findings:
+        file = self._paths.config_file
+        self._settings = settings = load_settings(self._paths)
+        with suppress(Problem):  # the model's check reports it
+            catalog = Catalog(settings)
+            self._keys |= catalog.secrets()
+            catalog.hide_keys()
+        check_allowed(settings, self._paths)
+        yield "ok", str(file) if file.exists() else f"There is no {file}, so the defaults apply."
+        for warning in settings.warnings:
+            yield "note", warning
+        if any(table.api_key for table in settings.providers.values()) and file.stat().st_mode & 0o077:
+            yield "note", f"It holds a key, and others may read it. Run: chmod 600 {file}"
+        if not (settings.cron_enabled and settings.firing):
+            variable = "MIMOCODE_DISABLE_CRON" if settings.cron_enabled else "MIMOCODE_EXPERIMENTAL_CRON"
+            yield "note", f"{variable} keeps anything started from this shell from firing. Unset it."
+
+    def _model(self) -> Findings:
+        if self._settings is None:
+            yield "note", "Not checked until the config is mended."
+        elif model := Catalog(self._settings, model=self._options.model, base_url=self._options.base_url).default():
+            from mimo_tui.agent.llm import client
+
+            cancel, place = Cancel(), f"{model.ref} at {model.provider.base_url}"
+            timer = threading.Timer(_ENDPOINT_SECONDS, cancel.set, [f"no answer in {_ENDPOINT_SECONDS} s"])
+            timer.daemon = True
+            timer.start()
+            try:
+                client.check(model, cancel)
+            except Problem as error:
+                raise Problem(f"{place}: {cancel.reason or error}") from None
+            finally:
+                timer.cancel()
+            yield "ok", f"{place} answered a test request, made with {'its' if model.provider.key else 'no'} key."
+        else:
+            yield "note", f"{NO_MODEL} Reminders and commands need none."
+
+    def _database(self) -> Findings:
+        if not has_been_used(self._store):
+            yield "ok", f"There is none yet. It will be made at {self._store}."
+            return
+        with closing(Database(self._store)) as db:
+            if damage := backup.damage_in(self._store):
+                db.damage = DamagedStore(self._store, damage)
+                raise db.damage
+        self._store_opens = True
+        yield "ok", f"{self._store} is sound ({brief_number(size(self._store))}B)."
+        if (room := shutil.disk_usage(self._paths.data).free) < _LITTLE_ROOM:
+            yield "note", f"Its disk has only {brief_number(room)}B free. Nothing fires once it is full; make room."
+
+    def _backups(self) -> Findings:
+        copies = backup.backups(self._store)
+        for copy in copies:
+            age = rough_duration(timedelta(seconds=max(time.time() - copy.stat().st_mtime, 1)))
+            if damage := backup.damage_in(copy):
+                yield "FAIL", f"{copy} is damaged ({damage}). If the store is sound, delete it; a new one will be made."
+            else:
+                yield "ok", f"{copy.name} is sound, and {age} old."
+        if not copies:
+            yield "note", "There is none yet. A window or `mimo-tui serve` makes one when it starts."
+
+    def _hosts(self) -> Findings:
+        presence = Presence(self._paths.data)
+        if presence.anyone_fires():
+            yield "ok", ", ".join(map(presence.describe, presence.hosts()))
+        else:
+            yield "note", "None is running, so nothing fires. Open a window, or run `mimo-tui service install`."
+
+    def _tasks(self) -> Findings:
+        if not self._store_opens:
+            yield (
+                ("note", "Not checked until the store opens.") if has_been_used(self._store) else ("ok", "None yet.")
+            )
+            return
+        with closing(Core(self._paths, self._now, settings=self._settings or Settings())) as core:
+            states = [(task, standing(core, task)) for task in core.tasks.listed()]
+        stuck = [(task, state) for task, state in states if state.tone == "attention"]
+        stuck.sort(key=lambda pair: pair[0].state != "broken")
+        for task, state in stuck[:_MOST_TASKS]:
+            step = f"mimo-tui cron {_NEXT_STEP.get(state.status, 'get')} {task.id}"
+            words = f"{task.id} “{one_line(task.name, 40)}” {state.status}: {one_line(state.note)}. Next: `{step}`"
+            yield "FAIL" if task.state == "broken" else "note", words
+        if len(stuck) > _MOST_TASKS:
+            yield "note", f"And {len(stuck) - _MOST_TASKS:,} more: see `mimo-tui cron list`."
+        if not stuck:
+            yield "ok", f"{count(len(states), 'live task')}; none is broken or held."
+
+    def _zone(self) -> Findings:
+        zone = local_zone()
+        yield "ok", f"{zone}; it is {show_full(self._now(), zone)}. Set TZ to change it."
+
+    def _notifications(self) -> Findings:
+        settings = self._settings or Settings()
+        desktop = desktop_command("", "") if settings.desktop_notifications else []
+        ways = [*desktop[:1], *["notify_command"] * bool(settings.notify_command)]
+        if ways:
+            yield "ok", f"Alerts go to an open window, and to {' and '.join(ways)}."
+        else:
+            yield "note", "Alerts reach only an open window. To get them elsewhere, set notify_command in config.toml."
+
+    def _service(self) -> Findings:
+        installed = service.manager(self._paths)
+        if not installed.file.exists():
+            yield "note", "Not installed. `mimo-tui service install` keeps tasks firing with no window open."
+            return
+        if fault := installed.fault():
+            yield "FAIL", f"Not running ({fault}). Read {installed.log}, then run `mimo-tui service install` again."
+        else:
+            yield "ok", f"Running. {installed.lifetime}"
+        if self._settings and (missing := service.only_in_this_shell(self._settings)):
+            yield "note", f"It lacks this shell's model. Add to {self._paths.config_file}: {'; '.join(missing)}"
+
+
+def _terminal() -> Findings:
+    kind, (columns, lines) = os.environ.get("TERM", ""), shutil.get_terminal_size()
+    if not sys.stdout.isatty():
+        yield "note", "This is not a terminal. The window needs one; `cron`, `serve` and `-p` do not."
+    elif kind in ("", "dumb"):
+        yield "note", f"TERM is {kind or 'not set'}. For the window, set it to one such as xterm-256color."
+    else:
+        yield "ok", f"{kind}, {columns} by {lines}."

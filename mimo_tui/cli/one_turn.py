@@ -1,0 +1,83 @@
+"""`mimo-tui -p PROMPT`: one turn, with the reply on standard output."""
+
+import json
+import queue
+import sys
+import threading
+from argparse import Namespace
+from contextlib import suppress
+
+from mimo_tui.base import posix
+from mimo_tui.base.clock import Clock
+from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.base.text import one_line, printable
+from mimo_tui.cli.build import open_window
+from mimo_tui.commands.slash import LONGEST_MESSAGE, Show, submit
+from mimo_tui.session.session import Window
+from mimo_tui.views.events import EntryChanged, Event, TurnEnded
+
+_PIPE_SECONDS = 3
+_LOOK_SECONDS = 0.1
+
+
+def answer(options: Namespace, clock: Clock) -> int:
+    prompt, piped = options.prompt.strip(), _piped(wait=not options.prompt.strip())
+    if not prompt and not piped.strip():
+        raise BadInput('-p needs a prompt, as in: mimo-tui -p "what changed today?"')
+    if options.resume == "":
+        raise BadInput("With -p, -r needs the conversation's id. For this folder's last one, use -c.")
+    ends: queue.SimpleQueue[TurnEnded] = queue.SimpleQueue()
+    stopped = threading.Event()
+    with open_window(options, clock, "guest") as window:
+        window.core.listen(lambda event: _follow(event, ends))
+        posix.on_stop_signals(stopped.set, interrupt=True)
+        if not prompt:
+            window.send("message", piped, piped)
+        result = submit(window, prompt, piped)
+        if isinstance(result, Show) or (result is None and not window.has_sent):
+            raise BadInput(f"{prompt.split()[0]} needs the screen: run mimo-tui without -p.")
+        end = _wait(window, ends, stopped) if result is None else TurnEnded(window.conversation_id, result, "", 0)
+        _print(window, end, as_json=options.json)
+    if stopped.is_set():
+        raise KeyboardInterrupt
+    if end.failure:
+        raise Problem(end.failure)
+    return 0
+
+
+def _wait(window: Window, ends: "queue.SimpleQueue[TurnEnded]", stopped: threading.Event) -> TurnEnded:
+    """A signal may come before the turn has begun, or go to another thread, so it is looked for."""
+    while True:
+        if stopped.is_set():
+            window.interrupt()
+        with suppress(queue.Empty):
+            return ends.get(timeout=_LOOK_SECONDS)
+
+
+def _piped(*, wait: bool) -> str:
+    """What was piped in. It is data: never a command, and its @names attach nothing."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if not wait and not posix.is_readable(sys.stdin.fileno(), _PIPE_SECONDS):
+        advice = "For a slow command, save its output first and give it with < FILE."
+        print(f"mimo-tui: no standard input in {_PIPE_SECONDS} s; going on without it. {advice}", file=sys.stderr)
+        return ""
+    data = sys.stdin.buffer.read(LONGEST_MESSAGE + 1)
+    if len(data) > LONGEST_MESSAGE:
+        raise BadInput(f"Piped input is at most {LONGEST_MESSAGE:,} bytes. Put it in a file, and name the file.")
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def _follow(event: Event, ends: "queue.SimpleQueue[TurnEnded]") -> None:
+    if isinstance(event, TurnEnded):
+        ends.put(event)
+    elif isinstance(event, EntryChanged) and event.entry.note == "not allowed":
+        print(f"mimo-tui: {event.entry.title}: {one_line(event.entry.text, 400)}", file=sys.stderr)
+
+
+def _print(window: Window, end: TurnEnded, *, as_json: bool) -> None:
+    if as_json:
+        fields = {"status": "failed" if end.failure else "ok", "reason": end.failure, "output": end.reply}
+        print(json.dumps({**fields, "tokens": end.tokens, "conversation": window.conversation_id}))
+    elif end.reply:
+        print(printable(end.reply).rstrip("\n"))

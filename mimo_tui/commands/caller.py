@@ -1,0 +1,70 @@
+"""What a cron verb is given and what it gives back, whichever way it was reached."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import one_line
+from mimo_tui.runs.core import Core
+from mimo_tui.scheduler.records import Task
+
+if TYPE_CHECKING:
+    from mimo_tui.agent.llm.models import Model
+    from mimo_tui.agent.permissions.need import Need
+
+Args = dict[str, Any]
+"""By the names in `options`: text, a bool for a flag, a list of texts for what may be repeated."""
+
+
+def check_characters(text: str) -> None:
+    """Refuse what can be in no path, command or stored text."""
+    if re.search("[\0\ud800-\udfff]", text):
+        raise BadInput("The text holds a NUL character, or is not valid UTF-8.")
+
+
+@dataclass(frozen=True)
+class Caller:
+    core: Core
+    folder: Path
+    model: Callable[[], "Model | None"]
+    conversation: str | None = None
+    """None from the shell."""
+    in_window: bool = False
+    require: Callable[["Need"], None] | None = None
+    """How to get the user's yes. Set exactly when the model is calling."""
+    running: str | None = None
+    """The task whose fire this call is part of."""
+
+    @property
+    def is_model(self) -> bool:
+        return self.require is not None
+
+    def running_task(self) -> Task | None:
+        return self.core.tasks.get(self.running) if self.running else None
+
+    def owns(self, task: Task) -> bool:
+        return task.id == self.running or (self.conversation is not None and task.origin == self.conversation)
+
+    def sees(self, task: Task) -> bool:
+        return self.conversation is None or task.durable or self.owns(task) or task.conversation == self.conversation
+
+    def find(self, text: str | None) -> Task:
+        """A running task may leave out its own id."""
+        if not (text := text or self.running):
+            raise BadInput("Say which task: give its id or name. `list` shows them.")
+        task = self.core.tasks.find(text)
+        if self.is_model and not self.sees(task):
+            raise BadInput(f"There is no task '{one_line(text, 40)}' in this conversation.")
+        return task
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    data: Any
+    """What `--json` prints."""
+    run: int | None = None
+    """A run that was queued. The shell waits for its outcome."""

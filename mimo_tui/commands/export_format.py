@@ -1,0 +1,83 @@
+"""A task as an entry of an export, and back. People edit these files, so every field is checked."""
+
+import typing
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.text import one_line
+from mimo_tui.scheduler.records import Task
+from mimo_tui.scheduler.when.hours import ActiveHours
+from mimo_tui.scheduler.when.schedule import Schedule
+
+EARLIEST_MS, LATEST_MS = 10**11, 32_503_680_000_000
+_NEEDED = ("id", "name", "action", "text", "schedule", "folder", "created_at")
+_NOT_CARRIED = (
+    *("origin", "conversation", "by_model", "durable", "question", "last_started", "unread", "quiet_run"),
+    *("quiet_runs", "failures", "faults", "misses", "polls", "ended_at", "paused_for", "founder"),
+)
+_NUMBERS = {
+    datetime: (range(EARLIEST_MS, LATEST_MS), "milliseconds since 1970"),
+    timedelta: (range(1, 10**12), "a number of milliseconds"),
+    int: (range(10**15), "a whole number"),
+}
+_OTHERS = {
+    bool: (bool, "true or false"),
+    str: (str, "text"),
+    ActiveHours: (str, "text"),
+    Schedule: (dict, "an object"),
+}
+
+
+def to_entry(task: Task) -> dict[str, Any]:
+    return _carried(task.to_json())
+
+
+def from_entry(entry: dict[str, Any]) -> Task:
+    record = {name: _whole(value) for name, value in _carried(entry).items() if value is not None}
+    kinds = _kinds()
+    for name in (*_NEEDED, *record):
+        if name not in record:
+            raise BadInput(f"{name} is missing")
+        if name not in kinds:
+            raise BadInput(f"'{one_line(name, 40)}' is not a field.{suggest(name, kinds)}")
+        if wanted := _unlike(record[name], kinds[name]):
+            raise BadInput(f"{name} must be {wanted}, not {one_line(repr(record[name]), 40)}")
+    try:
+        return Task.from_json(record)
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise BadInput(f"its schedule is damaged ({one_line(str(error), 80)})") from None
+
+
+def _whole(value: object) -> object:
+    """Some JSON tools write 3 as 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _carried(record: dict[str, Any]) -> dict[str, Any]:
+    """Conversations do not travel, so a task that fired into one gets one of its own."""
+    record = {name: value for name, value in record.items() if name not in _NOT_CARRIED}
+    return {**record, "into": "own"} if record.get("into") == "named" else record
+
+
+@cache
+def _kinds() -> dict[str, Any]:
+    """Each field's type, less its `| None`."""
+    hints = typing.get_type_hints(Task)
+    return {name: hint.__args__[0] if type(None) in typing.get_args(hint) else hint for name, hint in hints.items()}
+
+
+def _unlike(value: object, kind: Any) -> str:
+    """What a field of this type takes in JSON, if `value` is not that."""
+    if kind in _NUMBERS:
+        allowed, words = _NUMBERS[kind]
+        fits = type(value) is int and value in allowed
+    elif kind in _OTHERS:
+        shape, words = _OTHERS[kind]
+        fits = isinstance(value, shape)
+    elif typing.get_origin(kind) is tuple:
+        fits, words = isinstance(value, list) and all(isinstance(item, str) for item in value), "a list of texts"
+    else:
+        fits, words = value in typing.get_args(kind), f"one of {', '.join(typing.get_args(kind))}"
+    return "" if fits else words

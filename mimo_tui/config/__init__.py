@@ -1,0 +1,1 @@
+"""Where the user's files are, and their settings."""

@@ -1,0 +1,121 @@
+"""Readers of single settings. Each gives a clean value, or raises ValueError saying what was expected."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mimo_tui.base.errors import BadInput
+from mimo_tui.base.text import one_line
+
+T = TypeVar("T")
+
+_TOKENS = r"(\d{1,3}(?:[,_ ]\d{3}){1,4}|\d{1,15}(?:\.\d{1,9})?(?= ?[kmb万亿])|\d{1,15}) ?([kmb万亿]?)(?: ?tokens?)?"
+_SCALES = {"": 1, "k": 10**3, "万": 10**4, "m": 10**6, "亿": 10**8, "b": 10**9}
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+
+
+def named(name: str, read: Callable[[Any], T], value: object) -> T:
+    """`read(value)`, or `BadInput` about `name`. The value is never repeated, since it may be a key."""
+    try:
+        return read(value)
+    except ValueError as error:
+        raise BadInput(f"{name} must be {error}.") from None
+
+
+def parse_tokens(text: str) -> int:
+    """A number of tokens as people write it: `50k`, `1.5M`, `50,000`."""
+    return named(f"The amount “{one_line(text, 40)}”", tokens, text)
+
+
+def tokens(value: object) -> int:
+    from unicodedata import normalize
+
+    written = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    found = re.fullmatch(_TOKENS, " ".join(normalize("NFKC", written).lower().split()))
+    number = round(float(re.sub("[,_ ]", "", found[1])) * _SCALES[found[2]]) if found else 0
+    if not 0 < number < 10**15:
+        raise ValueError('a number of tokens above zero, such as 50000, "50k" or "5M"')
+    return number
+
+
+def text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("text in quotes")
+    return value.replace("\N{NO-BREAK SPACE}", " ").strip()  # as copied from a web page
+
+
+def texts(value: object) -> tuple[str, ...]:
+    items: list[Any] = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise ValueError('text or a list of texts, such as ["one", "two"]')
+    return tuple(filter(None, map(text, items)))
+
+
+def switch(value: object) -> bool:
+    if (found := _SWITCHES.get(str(value).strip().lower())) is None:
+        raise ValueError("true or false")
+    return found
+
+
+def whole(least: int, most: int) -> Callable[[object], int]:
+    def read(value: object) -> int:
+        found = re.fullmatch(r"(\d{1,9})(\.0)?", str(value).strip())
+        if not found or not least <= int(found[1]) <= most:
+            raise ValueError(f"a whole number from {least} to {most}")
+        return int(found[1])
+
+    return read
+
+
+def seconds(value: object) -> float:
+    written = str(value).strip()
+    if not re.fullmatch(r"\d{1,7}(\.\d+)?", written) or not float(written):
+        raise ValueError("a number of seconds above zero, such as 300")
+    return float(written)
+
+
+def prices(value: object) -> tuple[float, float]:
+    match value:
+        case [int() | float() as read, int() | float() as written] if 0 <= read < 1e6 and 0 <= written < 1e6:
+            return float(read), float(written)
+    raise ValueError("dollars for a million tokens in and out, such as [0.14, 0.28]")
+
+
+def table(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError("a table")
+    return value
+
+
+def json_table(value: object) -> dict[str, Any]:
+    import json
+
+    try:
+        json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("a table that JSON can hold, with dates in quotes") from None
+    return table(value)
+
+
+def variable(value: object) -> str:
+    name = text(value).removeprefix("$")
+    if not re.fullmatch(r"[A-Za-z_]\w*|", name):
+        raise ValueError('the name of an environment variable, such as "WORK_API_KEY"')
+    return name
+
+
+def api_key(value: object) -> str:
+    key = text(value).strip("\"'").removeprefix("Bearer ")
+    if not re.fullmatch(r"[!-~]*", key):
+        raise ValueError("the key alone, with no spaces or characters outside ASCII")
+    return key
+
+
+def base_url(value: object) -> str:
+    """An endpoint's root, also from the URL of its chat completions."""
+    found = re.fullmatch(
+        r"(https?://(?:[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|\[[\da-f:.]+\])(?::(\d{1,5}))?)(/[^\s?#]*)?", text(value), re.I
+    )
+    if not found or int(found[2] or 0) > 65535:
+        raise ValueError("a URL such as http://localhost:8080/v1, with no password or query")
+    return found[1].lower() + (found[3] or "").rstrip("/").removesuffix("/chat/completions")

@@ -1,0 +1,1 @@
+"""What was said: the transcript that people see, and the messages that the model is sent."""

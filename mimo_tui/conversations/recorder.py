@@ -1,0 +1,90 @@
+"""Turns what happens in a turn into transcript entries."""
+
+import time
+
+from mimo_tui.agent import events as turn
+from mimo_tui.base.text import brief_number
+from mimo_tui.conversations.conversation import Conversation
+from mimo_tui.runs.core import Core
+from mimo_tui.runs.wording import QUIET, is_quiet
+from mimo_tui.views.events import TextStreamed
+from mimo_tui.views.transcript import Entry, EntryKind
+
+_SAVE_SECONDS = 2
+
+
+class Recorder:
+    def __init__(self, core: Core, conversation: Conversation) -> None:
+        self._core = core
+        self._conversation = conversation
+        self._open: Entry | None = None
+        self._pieces: list[str] = []
+        self._saved_at = 0.0
+        self._withheld = ""
+        self.ids: list[int] = []
+        """The entries that a quiet run takes back."""
+
+    def record(self, event: turn.TurnEvent) -> None:
+        match event:
+            case turn.TextDelta(text):
+                self._reply(text)
+            case turn.ReasoningDelta(text):
+                self._stream("reasoning", text)
+            case turn.ReplyEnded():
+                self._release()
+                self._close()
+            case turn.ToolStarted(name, subject):
+                self._begin(self._conversation.add("tool", title=name, subject=subject, state="running"))
+            case turn.ToolEnded(result) if self._open:
+                entry, self._open = self._open, None
+                self._conversation.change(
+                    entry._replace(
+                        text=result.diff or result.text,
+                        note=result.summary,
+                        state="ok" if result.ok else "failed",
+                        is_diff=bool(result.diff),
+                        unfolded=result.unfolded,
+                    )
+                )
+            case turn.Compacted(before, after):
+                self._conversation.context_tokens = after
+                sizes = f"from {brief_number(before)} to {brief_number(after)} tokens"
+                self._conversation.add("notice", f"The context was compacted {sizes}.")
+            case turn.Warned(text):
+                self._conversation.add("notice", text)
+
+    def _reply(self, text: str) -> None:
+        """A fire's reply is kept back while it may yet be quiet, so that it is not shown only to be taken away."""
+        self._withheld += text
+        job, start = self._conversation.turn, self._withheld.lstrip().lower()
+        has_begun = self._open is not None and self._open.kind == "reply"
+        if has_begun or not (job and job.fire and (QUIET.startswith(start) or is_quiet(start))):
+            self._release()
+
+    def _release(self) -> None:
+        text, self._withheld = self._withheld, ""
+        if text:
+            self._stream("reply", text)
+
+    def _stream(self, kind: EntryKind, text: str) -> None:
+        if self._open is None or self._open.kind != kind:
+            if not text.strip():
+                return
+            self._close()
+            text = text.lstrip("\n")
+            self._begin(self._conversation.add(kind, state="running"))
+        assert self._open
+        self._pieces.append(text)
+        self._core.emit(TextStreamed(self._conversation.id, self._open.id, text))
+        if time.monotonic() > self._saved_at + _SAVE_SECONDS:
+            self._saved_at = time.monotonic()
+            self._core.archive.change_entry(self._open._replace(text="".join(self._pieces)))
+
+    def _begin(self, entry: Entry) -> None:
+        self._open, self._pieces, self._saved_at = entry, [], time.monotonic()
+        self.ids.append(entry.id)
+
+    def _close(self) -> None:
+        entry, self._open = self._open, None
+        if entry:
+            self._conversation.change(entry._replace(text="".join(self._pieces), state="ok"))

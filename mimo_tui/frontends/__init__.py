@@ -1,1 +1,0 @@
-"""The ways in that need no screen."""

@@ -1,0 +1,1 @@
+"""From a due task to a finished run: the host, dispatch, holds, actions and triggers."""

@@ -1,0 +1,1 @@
+"""What a task does when it fires, one module for each kind."""

@@ -1,0 +1,181 @@
+"""Tasks in the store. The record is the truth; the other columns exist to be searched."""
+
+import json
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from mimo_tui.base.clock import from_ms
+from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.redaction import without_keys
+from mimo_tui.base.text import one_line
+from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, Task
+from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.store.database import Database
+
+_SELECT = "SELECT id, name, state, record FROM tasks"
+_LIVE = "state IN ('active', 'paused', 'broken')"
+_ORDER = "ORDER BY asks DESC, state != 'active', state = 'ended', next_run, id"
+_TIED = "tied_to IN (SELECT value FROM json_each(?))"
+_LINGER = timedelta(minutes=10)
+
+
+class TaskStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def new_id(self) -> str:
+        while self.get(task_id := os.urandom(4).hex()):
+            pass
+        return task_id
+
+    def save(self, task: Task) -> Task:
+        """Leaves a damaged record as it is. Refuses to put a provider's key into the store."""
+        if not task.is_readable:
+            return task
+        if _holds_key(task) and not ((before := self.get(task.id)) and _holds_key(before)):
+            raise BadInput("A task cannot hold a provider's API key. Let its command read the key from a file.")
+        lingers = task.ended_at and task.reason not in (CANCELLED, CANCELLED_BY_MODEL)
+        with self._db.write():
+            self._db.change(
+                "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(task.id, task.name, task.state, task.next_run, task.origin, task.conversation, task.tied_to),
+                task.question is not None,
+                task.expires_at,
+                task.ended_at + _LINGER if task.ended_at and lingers else None,
+                json.dumps(task.to_json(), ensure_ascii=False),
+            )
+            self._db.changed()
+        return task
+
+    def set_aside(self, task_id: str, *, for_good: bool = False) -> None:
+        """Mark an unusable task as broken, or as ended. Its record is left as it is."""
+        with self._db.write():
+            state = "ended" if for_good else "broken"
+            self._db.change("UPDATE tasks SET state = ?, next_run = NULL, asks = 0 WHERE id = ?", state, task_id)
+            self._db.changed()
+
+    def get(self, task_id: str) -> Task | None:
+        row = self._db.row(f"{_SELECT} WHERE id = ?", task_id)
+        return _decode(*row) if row else None
+
+    def __getitem__(self, task_id: str) -> Task:
+        if task := self.get(task_id):
+            return task
+        raise BadInput(f"There is no task {one_line(task_id, 40)}.")
+
+    def several(self, ids: Sequence[str]) -> list[Task]:
+        found = self._select("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        by_id = {task.id: task for task in found}
+        return [by_id[task_id] for task_id in ids if task_id in by_id]
+
+    def find(self, text: str) -> Task:
+        """By id, name or unique start of an id. A live task goes before an ended one."""
+        text = text.strip()
+        if task := self.get(text) or self.get(text.lower()):
+            return task
+        named = self._select("name = ? COLLATE NOCASE ORDER BY state = 'ended', rowid DESC LIMIT 6", text)
+        start = text.lower()
+        begun = self._select("id > ? AND id < ? ORDER BY state = 'ended' LIMIT 6", start, start + "~") if text else []
+        live = [[task for task in found if task.state != "ended"] for found in (named, begun)]
+        for found in (*live, named[:1], begun):
+            if len(found) == 1:
+                return found[0]
+            if found:
+                choices = ", ".join(f"{task.id} ({one_line(task.name, 30)})" for task in found)
+                raise BadInput(f"'{one_line(text, 40)}' fits several tasks: {choices}. Use an id.")
+        names = self._db.column(f"SELECT lower(name) FROM tasks WHERE {_LIVE} LIMIT 500")
+        raise BadInput(f"There is no task '{one_line(text, 40)}'.{suggest(text, names)} `list` shows them all.")
+
+    def named(self, name: str) -> str | None:
+        """`name`, if a live task has it."""
+        return name if self._db.row(f"SELECT 1 FROM tasks WHERE name = ? COLLATE NOCASE AND +{_LIVE}", name) else None
+
+    def with_text(self, text: str, *, ended: bool = False) -> list[Task]:
+        holds = f"{'1' if ended else _LIVE} AND instr(record, ?)"
+        return [task for task in self._select(holds, json.dumps(text, ensure_ascii=False)) if task.text == text]
+
+    def listed(self, *, ended: bool = False, seen_from: str | None = None) -> list[Task]:
+        """Soonest first. A conversation sees its own tasks and the durable ones."""
+        scope = "(?1 IS NULL OR tied_to = '' OR origin = ?1 OR conversation = ?1)"
+        return self._select(f"{'1' if ended else _LIVE} AND {scope} {_ORDER}", seen_from)
+
+    def of_conversation(self, conversation: str, *, ended: bool = False) -> list[Task]:
+        """Those that it made, and those that fire into it."""
+        return self._select(f"(origin = ?1 OR conversation = ?1) AND {'1' if ended else '+' + _LIVE}", conversation)
+
+    def shown_ids(self, now: datetime, open_conversations: Collection[str], matching: str) -> list[str]:
+        """Live tasks and those that have just ended. Those that cannot fire now go after those that can."""
+        text = "id || ' ' || name || ' ' || state || ' ' || iif(json_valid(record), json_extract(record, '$.text'), '')"
+        match = f"instr(fold(ifnull({text}, '')), ?2)" if matching else "?2 = ''"
+        order = _ORDER.replace("next_run", "tied_to NOT IN (SELECT value FROM json_each(?3)), next_run")
+        sql = f"SELECT id FROM tasks WHERE ({_LIVE} OR shown_until > ?1) AND {match} {order}"
+        return self._db.column(sql, now, matching.casefold(), json.dumps(["", *open_conversations]))
+
+    def last_cancelled(self, since: datetime) -> Task | None:
+        """The task that the user cancelled most recently, if that was after `since`."""
+        ended = self._select("state = 'ended' AND shown_until IS NULL ORDER BY rowid DESC LIMIT 100")
+        cancelled = [task for task in ended if task.reason == CANCELLED and task.ended_at and task.ended_at > since]
+        return max(cancelled, key=lambda task: task.ended_at or since, default=None)
+
+    def live_count(self) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM tasks WHERE {_LIVE}"))
+
+    def durable_count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM tasks WHERE state = 'active' AND tied_to = ''"))
+
+    def count_for(self, conversation: str) -> int:
+        """The live tasks that fire into it."""
+        return int(self._db.value(f"SELECT count(*) FROM tasks WHERE conversation = ? AND +{_LIVE}", conversation))
+
+    def count_by_model(self, conversation: str | None, founder: str | None) -> int:
+        """The live tasks that the model made in that conversation, or in the line of that task."""
+        field = "iif(json_valid(record), json_extract(record, '$.{}'), NULL)".format
+        here = f"origin = ?1 AND {field('by_model')}"
+        where = f"({here} OR {field('founder')} = ?2)" if founder else f"{here} AND ?2 IS NULL"
+        return int(self._db.value(f"SELECT count(*) FROM tasks WHERE {where} AND +{_LIVE}", conversation, founder))
+
+    def any_steer_into(self, conversation: str) -> bool:
+        steers = "iif(json_valid(record), json_extract(record, '$.busy'), '') = 'steer'"  # as in `tasks_steering`
+        return bool(self._db.row(f"SELECT 1 FROM tasks WHERE conversation = ? AND {steers} AND +{_LIVE}", conversation))
+
+    def asking(self) -> list[Task]:
+        return self._select(f"{_LIVE} AND asks = 1")
+
+    def expiring(self, start: datetime, end: datetime) -> list[Task]:
+        return self._select("state = 'active' AND expires_at BETWEEN ? AND ?", start, end)
+
+    def next_time(self, open_conversations: Collection[str]) -> datetime | None:
+        """When the next task fires that is durable or tied to one of these conversations."""
+        sql = "SELECT min(next_run) FROM tasks INDEXED BY tasks_due WHERE state = 'active' AND tied_to = ?"
+        times = [self._db.value(sql, tie) for tie in ("", *open_conversations)]
+        return min((from_ms(time) for time in times if time is not None), default=None)
+
+    def due(self, now: datetime, open_conversations: Collection[str], limit: int) -> list[Task]:
+        where = f"state = 'active' AND {_TIED} AND next_run <= ? LIMIT ?"
+        ties = json.dumps(["", *open_conversations])
+        rows = self._db.rows(f"{_SELECT} INDEXED BY tasks_due WHERE {where}", ties, now, limit)
+        return [_decode(*row) for row in rows]
+
+    def _select(self, where: str, *parameters: object) -> list[Task]:
+        return [_decode(*row) for row in self._db.rows(f"{_SELECT} WHERE {where}", *parameters)]
+
+
+def _holds_key(task: Task) -> bool:
+    typed = " ".join([task.name, task.text, task.on_change, task.only_if, task.until])
+    return without_keys(typed) != typed
+
+
+def _decode(task_id: str, name: str, state: str, record: str) -> Task:
+    try:
+        task = Task.from_json(json.loads(record))
+    except Exception as error:
+        epoch = from_ms(0)
+        task = Task(task_id, str(name), "reminder", "", Schedule("once", "", "unreadable", anchor=epoch), "", epoch)
+        reason = f"its record cannot be read ({type(error).__name__}: {one_line(str(error), 80)})"
+        return replace(task, state="ended" if state == "ended" else "broken", reason=reason)
+    if state != task.state:
+        reason = "its next time cannot be worked out"
+        return replace(task, state="ended" if state == "ended" else "broken", reason=reason, slot=None, next_run=None)
+    return task

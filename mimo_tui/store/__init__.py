@@ -1,0 +1,1 @@
+"""The SQLite file and the locks that all processes share."""

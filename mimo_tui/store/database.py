@@ -1,0 +1,310 @@
+"""The SQLite file that all processes share: opening it safely, transactions, and its faults in plain words."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from mimo_tui.base.clock import to_ms
+from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.store import schema
+
+FILE_NAME = "mimo-tui.db"
+_BUSY_SECONDS = 10
+_QUICK_TO_CHECK = 2_000_000
+"""A store up to this size is read through at each opening; a larger one, at each backup."""
+
+_SHORTEST = 512
+_ROWS_PER_CHECKPOINT = 100
+_ADVICE = {
+    sqlite3.SQLITE_IOERR: " Is the disk full, or over its quota?",
+    sqlite3.SQLITE_CANTOPEN: " Is the file or its folder read-only?",
+}
+
+sqlite3.register_adapter(datetime, to_ms)
+
+
+class StoreError(Problem):
+    """The store could not be read or written. The transaction in hand was not saved."""
+
+
+class DamagedStore(StoreError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            f"The store {path} is damaged ({cause}). It was left as it is. "
+            "`mimo-tui doctor --restore` sets it aside and brings back the last backup."
+        )
+        self.path = path
+        self.cause = str(cause)
+
+
+class Database:
+    """One connection, shared by a process's threads under a lock. Datetimes may be passed as parameters."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.on_change: Callable[[], None] = lambda: None
+        """Called after each commit in which `changed` was."""
+        self.damage: DamagedStore | None = None
+        """Once set, nothing more is written."""
+        self._lock = threading.RLock()
+        self._after: list[Callable[[], object]] = []
+        self._is_changed = False
+        self._must_sync = False
+        self._seen_version = 0
+        self._checkpointed_rows = 0
+        self._file: os.stat_result
+        try:
+            self._open()
+        except OSError as error:
+            raise StoreError(f"Cannot open the store {path}: {error.strerror}.") from None
+        except sqlite3.Error as error:
+            raise StoreError(f"Cannot open the store {path}: {_in_words(error)}") from None
+
+    def close(self) -> None:
+        with self._lock, ExitStack() as stack:
+            if self._look_at_file():
+                # The last connection to close moves the log into the file, unless it is read-only.
+                with suppress(sqlite3.Error):
+                    stack.enter_context(closing(connect_read_only(self.path))).execute("PRAGMA user_version")
+            self._connection.close()
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        with self._lock:
+            return self._execute(sql, parameters)[1]
+
+    def row(self, sql: str, *parameters: object) -> Any:
+        return next(iter(self.rows(sql, *parameters)), None)
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        return next((row[0] for row in self.rows(sql, *parameters)), None)
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def change(self, sql: str, *parameters: object) -> int:
+        """Run one writing statement; gives the number of rows it changed."""
+        with self.write():
+            return self._execute(sql, parameters)[0].rowcount
+
+    def insert(self, sql: str, *parameters: object) -> int:
+        """Gives the new row's id, or 0 if the row was ignored."""
+        with self.write():
+            cursor = self._execute(sql, parameters)[0]
+            return cursor.lastrowid or 0 if cursor.rowcount else 0
+
+    @contextmanager
+    def write(self, *, sync: bool = False) -> Iterator[None]:
+        """A transaction; an inner one joins the outer.
+
+        Every commit survives the death of the process. With `sync` on the outermost, it also survives a power cut.
+        """
+        with self._lock:
+            if self._in_transaction():
+                yield
+                return
+            self._require_sound()
+            if sync != self._must_sync:
+                self.rows(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+                self._must_sync = sync
+            self._after, self._is_changed = [], False
+            self.rows("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.rows("COMMIT")
+            except BaseException:
+                with suppress(sqlite3.Error):
+                    self._connection.rollback()
+                raise
+            callbacks = [*self._after, self.on_change] if self._is_changed else self._after
+            for callback in callbacks:
+                callback()
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        """Inside `write`: call this once the transaction is saved, in order. It must not block."""
+        self._after.append(callback)
+
+    def changed(self) -> None:
+        """Inside `write`: the transaction changes what the scheduler or the sidebar must look at."""
+        self._is_changed = True
+
+    def changed_elsewhere(self) -> bool:
+        """Whether another process has written since the last call."""
+        self._require_sound()
+        before, self._seen_version = self._seen_version, self.value("PRAGMA data_version")
+        return bool(before != self._seen_version)
+
+    def use_lull(self) -> None:
+        """Move the log into the file now. Left to SQLite, that wait for the disk falls on some due run's commit."""
+        with self._lock, suppress(sqlite3.Error):
+            rows = self._connection.total_changes
+            if rows >= self._checkpointed_rows + _ROWS_PER_CHECKPOINT and not self._look_at_file():
+                self._checkpointed_rows = rows
+                self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    def _require_sound(self) -> None:
+        if damage := self._look_at_file():
+            raise DamagedStore(self.path, damage.cause)
+
+    def _look_at_file(self) -> DamagedStore | None:
+        """SQLite goes on from its cache and its log when the file is deleted or cut, and would confirm what is lost."""
+        with self._lock:
+            try:
+                now = os.stat(self.path)
+            except FileNotFoundError:
+                now = None
+            except OSError:
+                return self.damage
+            if now is None or not os.path.samestat(now, self._file):
+                self.damage = DamagedStore(self.path, "the file was removed or replaced while in use")
+            elif now.st_size < self._file.st_size and self._is_cut_short():
+                self.damage = DamagedStore(self.path, "the file is cut short")
+            else:
+                self._file = now
+            return self.damage
+
+    def _is_cut_short(self) -> bool:
+        """The file also shrinks when someone runs VACUUM."""
+        try:
+            return bool(fault_in(self.path))
+        except (OSError, sqlite3.Error):
+            return True
+
+    def _in_transaction(self) -> bool:
+        try:
+            return self._connection.in_transaction
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def _execute(self, sql: str, parameters: tuple[object, ...]) -> tuple[sqlite3.Cursor, list[Any]]:
+        try:
+            cursor = self._connection.execute(sql, parameters)
+            return cursor, cursor.fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+        except UnicodeEncodeError:
+            raise BadInput("That text or folder name is not valid UTF-8, so it was not saved.") from None
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        if _is_damage(error):
+            self.damage = DamagedStore(self.path, error)
+            return DamagedStore(self.path, error)
+        return StoreError(f"Not saved: the store {self.path} failed: {_in_words(error)}")
+
+    def _open(self) -> None:
+        if not has_been_used(self.path):
+            _create(self.path)
+        # A reader would leave read-only log files behind, which keep the store unusable after its mode is mended.
+        if self.path.exists() and not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+            raise StoreError(f"Cannot open the store {self.path}: it or its folder is read-only.")
+        if fault := fault_in(self.path, "quick_check" if size(self.path) <= _QUICK_TO_CHECK else ""):
+            raise DamagedStore(self.path, fault)
+        with closing(connect_read_only(self.path)) as reader:
+            version = reader.execute("PRAGMA user_version").fetchone()[0]
+        if version > schema.VERSION:
+            raise StoreError(
+                f"The store {self.path} was written by a newer mimo-tui (format {version}; this one reads up to "
+                f"{schema.VERSION}). It was left as it is. Upgrade mimo-tui."
+            )
+        self._file = self.path.stat()
+        self._connection = _connect(self.path)
+        if version < schema.VERSION:
+            _upgrade(self._connection)
+        self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+        self._connection.create_function("fold", 1, str.casefold, deterministic=True)
+
+
+def beside(store: Path, ending: str) -> Path:
+    return store.with_name(store.name + ending)
+
+
+def has_been_used(store: Path) -> bool:
+    """Whether there is a store, or the log or backup of one, which a new store would spoil."""
+    return any(beside(store, ending).exists() for ending in ("", "-wal", ".backup", ".backup.old"))
+
+
+def size(store: Path) -> int:
+    """With its log, which is measured first because pages move from there into the file."""
+    total = 0
+    for part in ("-wal", ""):
+        with suppress(FileNotFoundError):
+            total += beside(store, part).stat().st_size
+    return total
+
+
+def fault_in(store: Path, check: Literal["", "quick_check", "integrity_check"] = "integrity_check") -> str:
+    """The damage in a store or a copy of one, if any. Changes neither it nor its log.
+
+    Raises `OSError` or `sqlite3.Error` if it cannot be looked at, which is not damage.
+    """
+    if not store.exists():
+        return f"the file is missing; to start afresh, delete the other {store.name}* files too"
+    # SQLite would take an emptied file for a new one, and delete its log.
+    if store.stat().st_size < _SHORTEST:
+        return "the file is cut short"
+    try:
+        with closing(connect_read_only(store)) as connection:
+            version, length = connection.execute(
+                "SELECT user_version, page_count * page_size "
+                "FROM pragma_user_version, pragma_page_count, pragma_page_size"
+            ).fetchone()
+            if not version:
+                return "it is not a mimo-tui store"
+            if length > size(store):
+                return "the file is cut short"
+            verdict: str = connection.execute(f"PRAGMA {check}(1)").fetchone()[0] if check else "ok"
+    except UnicodeDecodeError:  # SQLite's message quotes the bytes that it could not read
+        return "its list of tables cannot be read"
+    except sqlite3.Error as error:
+        if _is_damage(error):
+            return str(error)
+        raise
+    return "" if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def connect_read_only(store: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{store.absolute().as_uri()}?mode=ro", timeout=_BUSY_SECONDS, uri=True)
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _in_words(error: sqlite3.Error) -> str:
+    return f"{error}.{_ADVICE.get(_code(error), '')}"
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "unsupported file format" in str(error)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _create(path: Path) -> None:
+    """Build the store aside and link it into place, so that no process ever sees half of one."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.new")
+    draft.touch(0o600)
+    try:
+        with closing(_connect(draft)) as connection:
+            _upgrade(connection)
+            connection.execute("PRAGMA journal_mode = WAL")
+        with suppress(FileExistsError):
+            os.link(draft, path)
+    finally:
+        draft.unlink()
+
+
+def _upgrade(connection: sqlite3.Connection) -> None:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for step in schema.STEPS[connection.execute("PRAGMA user_version").fetchone()[0] :]:
+            for statement in step.split(";"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {schema.VERSION}")

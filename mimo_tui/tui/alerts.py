@@ -1,0 +1,69 @@
+"""Getting the user's attention: the bell, a toast, and the terminal's own notifications."""
+
+import os
+from collections.abc import Sequence
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from textual.notifications import SeverityLevel
+
+from mimo_tui.base.text import count, one_line
+from mimo_tui.views.events import Alerted
+from mimo_tui.views.transcript import gist
+from mimo_tui.widgets.keys import key_names
+
+if TYPE_CHECKING:
+    from mimo_tui.tui.app import MimoApp
+
+_SECONDS_APART = 2
+_NAMED = 3
+
+
+class Alerter:
+    """Alerts that come close together are told as one."""
+
+    def __init__(self, app: "MimoApp") -> None:
+        self._app = app
+        self._waiting: list[Alerted] = []
+        self._quiet_until = 0.0
+
+    def add(self, alert: Alerted) -> None:
+        self._waiting.append(alert)
+
+    def flush(self) -> None:
+        if not self._waiting or monotonic() < self._quiet_until:
+            return
+        alerts, self._waiting, self._quiet_until = self._waiting, [], monotonic() + _SECONDS_APART
+        app, settings = self._app, self._app.window.core.settings
+        if unseen := [alert for alert in alerts if not (alert.on_screen and app.chat_is_in_view)]:
+            title, body = _in_words(unseen)
+            kinds = {alert.kind for alert in unseen}
+            body += f"\n{key_names(app)['app.answer']} to answer" * ("question" in kinds)
+            severity: SeverityLevel = "warning" if kinds & {"failure", "question"} else "information"
+            app.notify(body, title=title, severity=severity, markup=False)
+        if settings.bell:
+            app.bell()
+        if settings.desktop_notifications:
+            from mimo_tui.alerts.notifier import desktop_command
+
+            if not desktop_command("", ""):
+                app.write_to_terminal(notification(*_in_words(alerts)))
+
+
+def _in_words(alerts: Sequence[Alerted]) -> tuple[str, str]:
+    if len(alerts) == 1:
+        alert = alerts[0]
+        return one_line(alert.title, 80), one_line(gist(alert.body) if alert.kind == "report" else alert.body, 300)
+    names = [one_line(alert.title or alert.body, 40) for alert in alerts[:_NAMED]]
+    more = f" and {len(alerts) - _NAMED:,} more" if len(alerts) > _NAMED else ""
+    return count(len(alerts), "alert"), f"{', '.join(names)}{more}. /digest has them all."
+
+
+def notification(title: str, body: str) -> str:
+    """The sequence that asks this terminal for a desktop notification. The text must be printable."""
+    title = f"mimo-tui: {title}".removesuffix(": ")
+    if os.environ.get("VTE_VERSION") or os.environ.get("TERM", "").startswith(("foot", "rxvt")):
+        sequence = f"\x1b]777;notify;{title.replace(';', ',')};{body}\x07"
+    else:
+        sequence = f"\x1b]9;{title}: {body}\x07"
+    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if os.environ.get("TMUX") else sequence

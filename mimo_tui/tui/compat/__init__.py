@@ -1,0 +1,1 @@
+"""Every use that the app makes of Textual's private names."""

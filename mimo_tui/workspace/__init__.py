@@ -1,0 +1,1 @@
+"""Where a turn's commands run and its files change."""

@@ -1,0 +1,109 @@
+import hashlib
+import threading
+import tracemalloc
+
+import psutil
+import pytest
+
+from mimo_tui.base import process, redaction
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.base.errors import Problem
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def run(tmp_path):
+    return lambda command, **options: process.run_command(
+        command, tmp_path, **{"timeout": 30, "cancel": Cancel(), **options}
+    )
+
+
+def gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_output_is_merged_decoded_and_plain(run, tmp_path):
+    done = run(r"pwd; printf '\033[31mred\033[0m \377\n' >&2; test -t 0 || exit 3")
+    assert (done.code, done.output) == (3, f"{tmp_path}\nred \ufffd\n")
+    assert done.summary.startswith("exit 3  ")
+    assert not (done.timed_out or done.cancelled or done.truncated)
+
+
+def test_a_list_is_not_read_by_a_shell(run):
+    assert run(["echo", "$HOME; x"]).output == "$HOME; x\n"
+
+
+def test_a_signal_is_reported_as_a_shell_would(run):
+    assert run("kill -9 $$").code == 137
+
+
+def test_large_input_neither_deadlocks_nor_has_to_be_read(run):
+    data = b"0123456789" * 100_000
+    assert run("cat", stdin=data).digest == hashlib.sha256(data).hexdigest()
+    assert run("true", stdin=data).code == 0
+
+
+def test_a_flood_keeps_its_ends_in_bounded_memory(run):
+    tracemalloc.start()
+    done = run("echo first; yes | head -c 30000000; echo last", limit=1000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert done.truncated and len(done.output.encode()) <= 1000
+    assert done.output.startswith("first") and done.output.endswith("last\n")
+    assert peak < 2_000_000
+
+
+def test_the_digest_sees_what_was_left_out(run):
+    one, other = (run(f"seq 500; echo {word}; seq 500", limit=200) for word in "ab")
+    assert one.output == other.output and one.digest != other.digest
+
+
+def test_a_timeout_is_reported(run):
+    done = run("sleep 60", timeout=0.1)
+    assert done.timed_out and done.summary == "timed out after 0.1 s"
+
+
+def test_cancel_ends_a_group_that_ignores_sigterm(run, tmp_path):
+    cancel = Cancel()
+    threading.Thread(target=lambda: (until((tmp_path / "ready").exists), cancel.set("esc"))).start()
+    done = run("trap '' TERM; sleep 600 >/dev/null 2>&1 & echo $$ $!; touch ready; sleep 600", cancel=cancel)
+    assert done.cancelled and not done.timed_out
+    until(lambda: all(map(gone, done.output.split())))
+
+
+def test_nothing_starts_once_cancelled(run, tmp_path):
+    cancel = Cancel()
+    cancel.set("esc")
+    assert run("touch ran", cancel=cancel).cancelled
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_background_job_holding_the_pipe_is_ended(run):
+    done = run("sleep 600 & echo $!")
+    assert done.code == 0 and not done.timed_out
+    until(lambda: gone(done.output))
+
+
+def test_a_background_job_that_writes_elsewhere_lives_on(run):
+    pid = int(run("sleep 20 >/dev/null 2>&1 & echo $!").output)
+    assert not gone(pid)
+    psutil.Process(pid).kill()
+
+
+def test_keys_are_hidden(run, monkeypatch):
+    for name in ("MIMO_API_KEY", "MIMO_TUI_API_KEY", "XIAOMI_API_KEY", "OWN_PROVIDER_TOKEN"):
+        monkeypatch.setenv(name, "sk-hidden")
+    redaction.hide(["OWN_PROVIDER_TOKEN"], [])
+    output = run("env").output
+    assert "sk-hidden" not in output and "HOME=" in output
+
+
+@pytest.mark.parametrize(
+    ("command", "folder", "cause"), [("true", "gone", "gone"), ("a\0b", ".", "null"), (["no-such"], ".", "no-such")]
+)
+def test_failing_to_start_names_the_cause(tmp_path, command, folder, cause):
+    with pytest.raises(Problem, match=cause):
+        process.run_command(command, tmp_path / folder, timeout=5, cancel=Cancel())

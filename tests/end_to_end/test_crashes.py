@@ -1,0 +1,139 @@
+"""Hosts that are killed, and disks that refuse."""
+
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from functools import partial
+
+import pytest
+
+from benchmarks import faults
+from mimo_tui.runs.finishing import CRASHED
+from mimo_tui.runs.upkeep import UNSAVED
+from tests.support.launcher import limit_room
+from tests.support.machine import is_gone, obey_file_modes
+from tests.support.model_server import silence
+from tests.support.waiting import until
+
+
+def test_a_confirmed_task_outlives_a_kill(machine):
+    window = machine.window()
+    window.type("/remind at 10:05 tea")
+    window.kill()
+    assert [task["prompt"] for task in machine.cron("list")] == ["tea"]
+
+
+def test_a_run_killed_midway_is_interrupted_not_replayed_and_the_next_time_fires(machine, model):
+    model.script(silence("Looking"))
+    machine.cron("schedule", "every 5m", "check the deploy", "--into", "own")
+    first = machine.serve()
+    machine.go_to("10:05")
+    until(lambda: model.requests)
+    second = machine.serve()
+    first.kill()
+    machine.go_to("10:05:01")
+    assert machine.until_ended(1) == ["interrupted"] and machine.runs("reason") == [CRASHED]
+    until(lambda: second.said(" interrupted "))
+    machine.go_to("10:10")
+    assert machine.until_ended(2) == ["interrupted", "ok"] and len(model.requests) == 2
+
+
+def test_a_killed_host_takes_its_commands_with_it(machine, project):
+    machine.cron("schedule", "every 5m", "!trap '' TERM HUP; sleep 600 & echo $$ $! >new; mv new pids; wait")
+    serve = machine.serve()
+    machine.go_to("10:05")
+    until((project / "pids").exists)
+    serve.kill()
+    assert until(lambda: all(map(is_gone, (project / "pids").read_text().split())))
+
+
+def test_random_kills_lose_nothing_and_repeat_nothing(tmp_path):
+    tally = faults.endure(tmp_path, runs=120, kills=6, seconds=3, seed=4)
+    assert (tally.lost, tally.twice, tally.damage) == (0, 0, "")
+    assert tally.kills >= 6 and tally.ok + tally.interrupted == 120
+
+
+def test_a_read_only_store_refuses_and_works_again_once_it_is_writable(machine):
+    machine.cron("schedule", "every 1h", "!true")
+    machine.store.chmod(0o400)
+    if subprocess.run(["test", "-w", machine.store], preexec_fn=obey_file_modes).returncode == 0:
+        pytest.skip("this user cannot be kept from writing")
+    schedule = partial(machine.run, "cron", "schedule", "every 2h", "!true", preexec_fn=obey_file_modes)
+    code, output = schedule()
+    assert code == 1 and "read-only" in output and "Scheduled" not in output
+    machine.store.chmod(0o600)
+    assert len(machine.cron("list")) == 1
+    assert schedule()[0] == 0
+
+
+@pytest.mark.parametrize("room", [0, 40_000])
+def test_on_a_full_disk_nothing_is_confirmed(machine, room):
+    machine.cron("schedule", "every 1h", "!true")
+    code, output = machine.run(
+        "cron", "schedule", "in 1h", "x" * 90_000, "--remind", preexec_fn=lambda: limit_room(room)
+    )
+    assert code == 1 and "disk full" in output and len(output.splitlines()) == 1
+    assert len(machine.cron("list")) == 1
+
+
+def test_a_host_whose_disk_was_full_goes_on_when_there_is_room(machine, project):
+    window = machine.window()
+    window.type("/cron schedule 'at 10:05' '!echo ran >>log'")
+    window.type(":room 0")
+    assert "Not saved" in window.type("/remind at 10:05 tea", ok=False)
+    machine.go_to("10:05")
+    until(lambda: window.said("The scheduler stopped"))
+    window.type(":room -1")
+    assert machine.until_ended(1) == ["ok"] and (project / "log").read_text() == "ran\n"
+
+
+def test_a_run_whose_outcome_found_no_room_says_so_and_is_not_repeated(machine, project):
+    window = machine.window()
+    window.type("/cron schedule 'at 10:05' '!echo ran >>log; until [ -e go ]; do sleep 0.02; done'")
+    machine.go_to("10:05")
+    until((project / "log").exists)
+    window.type(":room 0")
+    (project / "go").touch()
+    until(lambda: window.said("The scheduler stopped"))
+    window.type(":room -1")
+    assert machine.until_ended(1) == ["failed"] and machine.runs("reason") == [UNSAVED]
+    assert (project / "log").read_text() == "ran\n"
+
+
+def test_a_truncated_store_is_kept_and_its_backup_is_offered(machine):
+    task = machine.cron("schedule", "at 2099-01-01T00:00", "!true")
+    os.truncate(machine.store, 10_000)
+    damaged = machine.store.read_bytes()
+    for arguments in (["cron", "list"], ["serve"]):
+        code, output = machine.run(*arguments)
+        assert code == 1 and str(machine.store) in output and "doctor --restore" in output
+    code, output = machine.run("doctor", "--restore")
+    (kept,) = [path for path in machine.store.parent.glob("*.damaged-*") if path.name[-4] != "-"]
+    assert code == 0 and str(kept) in output and kept.read_bytes() == damaged
+    assert [found["id"] for found in machine.cron("list")] == [task["id"]]
+
+
+def test_a_store_damaged_while_in_use_stops_serve_and_is_restored_only_once_the_window_is_closed(machine):
+    machine.cron("schedule", "at 2099-01-01T00:00", "!true")
+    serve, window = machine.serve(), machine.window()
+    window.type("/remind in 1h tea")
+    os.truncate(machine.store, 10_000)
+    damaged = machine.store.read_bytes()
+    assert "damaged" in window.type("/remind in 2h coffee", ok=False)
+    assert serve.wait() == 1 and serve.said("doctor --restore")
+    code, output = machine.run("doctor", "--restore")
+    assert code == 1 and f"window (process {window.pid})" in output
+    window.quit()
+    assert machine.store.read_bytes() == damaged
+    assert machine.run("doctor", "--restore")[0] == 0
+
+
+def test_a_store_of_a_newer_version_is_refused_and_left_alone(machine):
+    machine.cron("list")
+    with closing(sqlite3.connect(machine.store)) as connection:
+        connection.execute("PRAGMA user_version = 99")
+    before = machine.store.read_bytes()
+    code, output = machine.run("serve")
+    assert code == 1 and "Upgrade mimo-tui" in output
+    assert machine.run("doctor", "--restore")[0] == 1 and machine.store.read_bytes() == before

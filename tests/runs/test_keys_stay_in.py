@@ -1,0 +1,79 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from mimo_tui.base.errors import BadInput
+from tests.support.machine import ROOT
+from tests.support.model_server import call
+
+KEY = "sk-other-0123456789abcdefghij"
+
+
+@pytest.fixture
+def rig(model, launch, configure, project):
+    configure(f'[providers.deepseek]\napi_key = "{KEY}"')
+    (project / "notes.txt").write_text(f"the key is {KEY}\n")
+    return launch()
+
+
+def everything_kept_or_sent(rig, model):
+    tables = rig.core.db.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+    return repr([[rig.core.db.rows(f"SELECT * FROM {table}") for table in tables], rig.events, model.requests])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"my key is {KEY}",
+        "explain @notes.txt",
+        f"!echo the key is {KEY}",
+        "/cron schedule 'in 1m' '!cat notes.txt'",
+        "/cron schedule 'in 1m' look --if 'cat notes.txt'",
+    ],
+)
+def test_a_key_that_is_typed_or_printed_is_neither_kept_nor_sent(rig, model, line):
+    rig.core.archive.remember_typed(line, 10)
+    rig.type(line)
+    rig.go_to("10:01")
+    everything = everything_kept_or_sent(rig, model)
+    assert "key is [key]" in everything
+    assert KEY not in everything
+
+
+def test_a_key_that_a_tool_reads_is_neither_kept_nor_sent(rig, model):
+    model.script(call("read", path="notes.txt"))
+    rig.type("read the notes")
+    assert "key is [key]" in json.dumps(model.requests)
+    assert KEY not in everything_kept_or_sent(rig, model)
+
+
+def test_a_task_that_holds_a_key_is_refused(rig, model):
+    rig.cron("schedule 'in 1m' '!true' --name t")
+    for line in (f"schedule 'in 1m' '!echo {KEY}'", f"update t --if 'echo {KEY}'"):
+        with pytest.raises(BadInput, match="API key"):
+            rig.cron(line)
+    assert KEY not in everything_kept_or_sent(rig, model)
+
+
+def test_a_key_reaches_no_child_under_another_name(rig, monkeypatch, project):
+    monkeypatch.setenv("COPY", KEY)
+    rig.type("!echo x$COPY > seen")
+    assert (project / "seen").read_text() == "x\n"
+
+
+def test_a_short_stand_in_for_a_key_is_an_ordinary_word(model, launch, monkeypatch):
+    monkeypatch.setenv("MIMO_TUI_API_KEY", "lm-studio")
+    rig = launch()
+    rig.type("is lm-studio up?")
+    assert rig.entries("user")[0].text == "is lm-studio up?"
+
+
+def test_the_shell_refuses_such_a_task_too(project, configure):
+    configure(f'[providers.deepseek]\napi_key = "{KEY}"')
+    words = [sys.executable, "-m", "mimo_tui", "cron", "schedule", "in 1h", f"!echo {KEY}"]
+    done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, "PYTHONPATH": str(ROOT)})
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "API key" in done.stderr
