@@ -69,8 +69,8 @@ def work_an_afternoon(rig: Rig, server: ModelServer) -> None:
     rig.walk_to("13:51")
     (home / "full").unlink()
     rig.walk_to("13:56")
-    rig.window.inbox.attend()
-    rig.window.open()
+    rig.session.inbox.attend()
+    rig.session.open()
     watch = {"when": "every 30s", "on_change": "gh pr checks 412", "name": "PR 412 checks", "prompt": "Fix what broke."}
     health = {"when": "every 5m", "name": "Deploy health", "prompt": "Is the deploy healthy?"}
     server.script(
@@ -79,7 +79,7 @@ def work_an_afternoon(rig: Rig, server: ModelServer) -> None:
     )
     rig.type("keep an eye on PR 412 and fix CI if it breaks; check the deploy every 5 min")
     rig.walk_to("14:15")
-    rig.window.inbox.attend()  # the user is about, so there will be no digest
+    rig.session.inbox.attend()  # the user is about, so there will be no digest
     rig.walk_to("14:31:10")
     (home / "checks").write_text("test (3.12)  failed\n")
     total = "sum(item.price for item in items)"

@@ -13,7 +13,7 @@ from mimo_tui.config.settings import Paths, Settings, current_folder, find_paths
 from mimo_tui.conversations.conversation import Job
 from mimo_tui.runs.core import Core
 from mimo_tui.runs.host import Host
-from mimo_tui.session.session import Window
+from mimo_tui.session.session import Session
 from mimo_tui.store.presence import Role
 
 _PATIENCE_AT_QUIT = 0.3
@@ -42,13 +42,13 @@ def hosting(core: Core, role: Role) -> Iterator[Host]:
 
 
 @contextmanager
-def open_window(options: Namespace, clock: Clock, role: Role) -> Iterator[Window]:
+def open_session(options: Namespace, clock: Clock, role: Role) -> Iterator[Session]:
     allow, folder = _checked(options.allow, "--allow"), current_folder()
     core = open_core(options, clock)
     try:
         saved = core.archive.latest(str(folder)) if options.latest else None
         saved = core.archive.find(options.resume) if options.resume else saved
-        with hosting(core, role) as host, closing(Window(host, folder, allow, saved.id if saved else None)) as window:
+        with hosting(core, role) as host, closing(Session(host, folder, allow, saved.id if saved else None)) as window:
             try:
                 yield window
             finally:

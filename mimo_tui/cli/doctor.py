@@ -16,7 +16,7 @@ from mimo_tui.alerts.notifier import desktop_command
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import Problem
-from mimo_tui.base.redaction import mask
+from mimo_tui.base.redaction import scrubbed
 from mimo_tui.base.text import brief_number, count, one_line
 from mimo_tui.cli import service
 from mimo_tui.cli.build import check_allowed
@@ -49,7 +49,7 @@ def examine(options: Namespace, clock: Clock) -> int:
     doctor, failed = _Doctor(options, clock), False
     for subject, check in doctor.checks().items():
         for verdict, text in _findings(check):
-            print(f"{verdict:<5} {subject:<13} {one_line(doctor.without_keys(text), 700)}", flush=True)
+            print(f"{verdict:<5} {subject:<13} {one_line(scrubbed(text), 700)}", flush=True)
             failed |= verdict == "FAIL"
     return int(failed)
 
@@ -68,7 +68,6 @@ class _Doctor:
         self._paths = find_paths()
         self._store = self._paths.data / FILE_NAME
         self._settings: Settings | None = None
-        self._keys = {value for name, value in os.environ.items() if name.endswith("_API_KEY") and len(value) >= 8}
         self._store_opens = False
 
     def checks(self) -> dict[str, Callable[[], Findings]]:
@@ -86,17 +85,11 @@ class _Doctor:
             "service": self._service,
         }
 
-    def without_keys(self, text: str) -> str:
-        text = mask(text, self._keys)
-        return text
-
     def _config(self) -> Findings:
         file = self._paths.config_file
         self._settings = settings = load_settings(self._paths)
         with suppress(Problem):  # the model's check reports it
-            catalog = Catalog(settings)
-            self._keys |= catalog.secrets()
-            catalog.hide_keys()
+            Catalog(settings).hide_keys()
         check_allowed(settings, self._paths)
         yield "ok", str(file) if file.exists() else f"There is no {file}, so the defaults apply."
         for warning in settings.warnings:

@@ -11,9 +11,9 @@ from mimo_tui.base import posix
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.base.text import one_line, printable
-from mimo_tui.cli.build import open_window
+from mimo_tui.cli.build import open_session
 from mimo_tui.commands.slash import LONGEST_MESSAGE, Show, submit
-from mimo_tui.session.session import Window
+from mimo_tui.session.session import Session
 from mimo_tui.views.events import EntryChanged, Event, TurnEnded
 
 _PIPE_SECONDS = 3
@@ -28,16 +28,16 @@ def answer(options: Namespace, clock: Clock) -> int:
         raise BadInput("With -p, -r needs the conversation's id. For this folder's last one, use -c.")
     ends: queue.SimpleQueue[TurnEnded] = queue.SimpleQueue()
     stopped = threading.Event()
-    with open_window(options, clock, "guest") as window:
-        window.core.listen(lambda event: _follow(event, ends))
+    with open_session(options, clock, "guest") as session:
+        session.listen(lambda event: _follow(event, ends))
         posix.on_stop_signals(stopped.set, interrupt=True)
         if not prompt:
-            window.send("message", piped, piped)
-        result = submit(window, prompt, piped)
-        if isinstance(result, Show) or (result is None and not window.has_sent):
+            session.send("message", piped, piped)
+        result = submit(session, prompt, piped)
+        if isinstance(result, Show) or (result is None and not session.has_sent):
             raise BadInput(f"{prompt.split()[0]} needs the screen: run mimo-tui without -p.")
-        end = _wait(window, ends, stopped) if result is None else TurnEnded(window.conversation_id, result, "", 0)
-        _print(window, end, as_json=options.json)
+        end = _wait(session, ends, stopped) if result is None else TurnEnded(session.conversation_id, result, "", 0)
+        _print(session, end, as_json=options.json)
     if stopped.is_set():
         raise KeyboardInterrupt
     if end.failure:
@@ -45,11 +45,11 @@ def answer(options: Namespace, clock: Clock) -> int:
     return 0
 
 
-def _wait(window: Window, ends: "queue.SimpleQueue[TurnEnded]", stopped: threading.Event) -> TurnEnded:
+def _wait(session: Session, ends: "queue.SimpleQueue[TurnEnded]", stopped: threading.Event) -> TurnEnded:
     """A signal may come before the turn has begun, or go to another thread, so it is looked for."""
     while True:
         if stopped.is_set():
-            window.interrupt()
+            session.interrupt()
         with suppress(queue.Empty):
             return ends.get(timeout=_LOOK_SECONDS)
 
@@ -75,9 +75,9 @@ def _follow(event: Event, ends: "queue.SimpleQueue[TurnEnded]") -> None:
         print(f"mimo-tui: {event.entry.title}: {one_line(event.entry.text, 400)}", file=sys.stderr)
 
 
-def _print(window: Window, end: TurnEnded, *, as_json: bool) -> None:
+def _print(session: Session, end: TurnEnded, *, as_json: bool) -> None:
     if as_json:
         fields = {"status": "failed" if end.failure else "ok", "reason": end.failure, "output": end.reply}
-        print(json.dumps({**fields, "tokens": end.tokens, "conversation": window.conversation_id}))
+        print(json.dumps({**fields, "tokens": end.tokens, "conversation": session.conversation_id}))
     elif end.reply:
         print(printable(end.reply).rstrip("\n"))

@@ -8,15 +8,15 @@ from argparse import Namespace
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from mimo_tui import __version__
-from mimo_tui.base import posix
+from mimo_tui.base import log, posix
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput, Problem
-from mimo_tui.base.redaction import mask
-from mimo_tui.base.text import count, one_line, printable
+from mimo_tui.base.text import count, one_line
+from mimo_tui.cli.build import open_session
+from mimo_tui.commands.slash import Commands
 
 if TYPE_CHECKING:
-    from mimo_tui.session.session import Window
+    from mimo_tui.session.session import Session
 
 _NAMED = 5
 _SWITCH_SECONDS = 0.001
@@ -35,48 +35,47 @@ def show(options: Namespace, clock: Clock) -> int:
     from mimo_tui.tui.compat.driver import Output
 
     with ExitStack() as stack:
-        window = _open(stack, options, clock)
-        app = MimoApp(window, lambda: _warm_up(window), pick=options.resume == "")
+        session = _open(stack, options, clock)
+        app = MimoApp(session, Commands(session), lambda: _warm_up(session), pick=options.resume == "")
         posix.on_stop_signals(app.stop, interrupt=True)
         try:
             app.run()
         except Exception as error:
-            raise _reported(window, error) from None
+            raise _reported(session, error) from None
         if app.crash:
-            raise _reported(window, app.crash)
-        Output().write(farewell(window))
+            raise _reported(session, app.crash)
+        Output().write(farewell(session))
     return 0
 
 
-def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Window":
-    from mimo_tui.cli.build import open_window
+def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Session":
     from mimo_tui.store.database import DamagedStore
 
     try:
-        return stack.enter_context(open_window(options, clock, "window"))
+        return stack.enter_context(open_session(options, clock, "window"))
     except DamagedStore as error:
         from mimo_tui.cli.recovery import offer_restore
 
         if not offer_restore(error):
             raise
-    return stack.enter_context(open_window(options, clock, "window"))
+    return stack.enter_context(open_session(options, clock, "window"))
 
 
-def _warm_up(window: "Window") -> None:
+def _warm_up(session: "Session") -> None:
     from mimo_tui.cli.build import warm_up
     from mimo_tui.tui.launch import catch_up
 
     try:
-        warm_up(window.model_if_any())
-        catch_up(window)
+        warm_up(session.model_if_any())
+        catch_up(session, Commands(session))
     finally:
         gc.freeze()  # what exists by now lasts, so no later collection need look at it
         gc.enable()
 
 
-def farewell(window: "Window") -> str:
+def farewell(session: "Session") -> str:
     """Which tasks stop now, and how to have them go on."""
-    tied, durable = window.stopping_tasks()
+    tied, durable = session.stopping_tasks()
     lines = [f"{count(len(tied), 'task')} stopped with this window:"] if tied else []
     for conversation in dict.fromkeys(task.tied_to for task in tied[:_NAMED]):
         names = [f"{one_line(task.name, 40)} ({task.id})" for task in tied[:_NAMED] if task.tied_to == conversation]
@@ -85,27 +84,25 @@ def farewell(window: "Window") -> str:
         lines.append(f"  and {len(tied) - _NAMED:,} more, which `mimo-tui cron list` shows")
     if durable:
         lines.append(f"{count(durable, 'durable task')} will not fire until mimo-tui or `mimo-tui serve` is running.")
-    saved = window.core.archive.get(window.conversation_id)
+    saved = session.library.get(session.conversation_id)
     if saved and saved.title and all(task.tied_to != saved.id for task in tied):
         lines.append(f"Resume this conversation with: mimo-tui -r {saved.id}")
     return "".join(f"{line}\n" for line in lines)
 
 
-def _reported(window: "Window", error: Exception) -> Problem:
+def _reported(session: "Session", error: Exception) -> Problem:
     """Write a report that holds no variable's value and no key, and give the line that says where it is."""
-    import platform
-    import traceback
-
     if isinstance(error, Problem):
         return error
-    core = window.core
-    versions = f"mimo-tui {__version__}, Python {platform.python_version()}, {platform.platform()}\n\n"
-    report = mask(versions + "".join(traceback.format_exception(error)), core.catalog.secrets())
+    report = log.describe(error)
+    log.error("The screen crashed", error)
     said = f"Crashed with {type(error).__name__}. Your tasks and conversations are saved."
     try:
-        descriptor, path = tempfile.mkstemp(".txt", f"crash-{core.now():%Y%m%d-%H%M%S}-", core.paths.data)  # mode 0600
+        descriptor, path = tempfile.mkstemp(
+            ".txt", f"crash-{session.now():%Y%m%d-%H%M%S}-", session.config.paths.data
+        )  # mode 0600
         with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(printable(report))
+            file.write(report)
     except OSError as failure:
         return Problem(f"{said} The report could not be written ({failure.strerror}):\n{report}")
     return Problem(f"{said} The report is in {path}")

@@ -144,7 +144,7 @@ def approve(caller: Caller, args: Args) -> Answer:
     question = _question(task, args)
     if args.get("always"):
         add_allow_rules(core.paths, question.rules)
-        core.reload_settings()
+        core.reload()
     with core.db.write(sync=True):
         task = core.tasks[task.id]
         _question(task, {"question": question})

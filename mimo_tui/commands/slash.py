@@ -9,7 +9,7 @@ from mimo_tui.base.text import is_command, one_line
 from mimo_tui.base.words import joined, split_words
 from mimo_tui.commands.caller import Args, Caller
 from mimo_tui.commands.verbs import asks_for_help, help_text, perform
-from mimo_tui.session.session import Window
+from mimo_tui.session.session import Session
 
 LONGEST_MESSAGE = 2_000_000
 HISTORY = 500
@@ -28,23 +28,23 @@ class Slash(NamedTuple):
     name: str
     hint: str
     summary: str
-    run: Callable[[Window, str], Show | str | None]
+    run: Callable[[Session, str], Show | str | None]
     """Gives a request to the screen, or a line to tell the user, or nothing."""
     schedules: bool = False
 
 
-def caller_of(window: Window) -> Caller:
-    in_window = window.has_screen and window.conversation is not None
-    return Caller(window.core, window.folder, window.model_if_any, window.conversation_id, in_window)
+def caller_of(session: Session) -> Caller:
+    in_session = session.has_screen and session.conversation is not None
+    return Caller(session.core, session.folder, session.model_if_any, session.conversation_id, in_session)
 
 
-def _verb(read: str) -> Callable[[Window, str], str]:
+def _verb(read: str) -> Callable[[Session, str], str]:
     """The command that the function of this name in `scheduling` reads."""
 
-    def run(window: Window, line: str) -> str:
+    def run(session: Session, line: str) -> str:
         from mimo_tui.commands import shortcuts
 
-        caller = caller_of(window)
+        caller = caller_of(session)
         call: tuple[str, Args] = getattr(shortcuts, read)(caller, line)
         answer = perform(caller, *call)
         return json.dumps(answer.data, ensure_ascii=False, indent=2) if call[1].get("json") else answer.text
@@ -52,42 +52,42 @@ def _verb(read: str) -> Callable[[Window, str], str]:
     return run
 
 
-def _with_help(read: str) -> Callable[[Window, str], str]:
+def _with_help(read: str) -> Callable[[Session, str], str]:
     """A command whose line starts with a verb."""
 
-    def run(window: Window, line: str) -> str:
+    def run(session: Session, line: str) -> str:
         verb = asks_for_help(split_words(line)) if line or read == "cron" else None
-        return help_text(verb) if verb is not None else _verb(read)(window, line)
+        return help_text(verb) if verb is not None else _verb(read)(session, line)
 
     return run
 
 
-def _new(window: Window, line: str) -> None:
-    window.open()
+def _new(session: Session, line: str) -> None:
+    session.open()
 
 
-def _resume(window: Window, line: str) -> Show | None:
+def _resume(session: Session, line: str) -> Show | None:
     if not line:
         return Show("resume")
-    window.open(window.core.archive.find(line).id)
+    session.open(session.library.find(line).id)
     return None
 
 
-def _model(window: Window, line: str) -> Show | str:
+def _model(session: Session, line: str) -> Show | str:
     if not line:
         return Show("model")
-    model = window.choose_model(line)
+    model = session.choose_model(line)
     return f"The model is {model.ref}. {model.provider.caution}".strip()
 
 
-def _export(window: Window, line: str) -> str:
+def _export(session: Session, line: str) -> str:
     from mimo_tui.session.library import export
 
-    return f"Exported to {export(window, joined(split_words(line)))}"
+    return f"Exported to {export(session, joined(split_words(line)))}"
 
 
-def _show(what: Screen) -> Callable[[Window, str], Show]:
-    return lambda window, line: Show(what, line)
+def _show(what: Screen) -> Callable[[Session, str], Show]:
+    return lambda session, line: Show(what, line)
 
 
 _COMMANDS = (
@@ -97,13 +97,13 @@ _COMMANDS = (
     Slash("later", "WHEN PROMPT", "send a prompt at another time", _verb("later"), True),
     Slash("loops", "[cancel|pause|resume] [ID…|all]", "list or stop tasks", _with_help("loops"), True),
     Slash("cron", "VERB …", "every task verb", _with_help("cron"), True),
-    Slash("digest", "", "what ran, failed and waits", lambda window, _: window.inbox.digest(), True),
+    Slash("digest", "", "what ran, failed and waits", lambda session, _: session.inbox.digest(), True),
     Slash("agenda", "", "the past and next 24 hours", _show("agenda"), True),
     Slash("new", "", "start a conversation", _new),
     Slash("resume", "[ID]", "go back to a conversation", _resume),
     Slash("model", "[NAME]", "connect a provider, or change the model", _model),
     Slash("theme", "[NAME]", "change the colours", _show("theme")),
-    Slash("compact", "", "summarise the context", lambda window, _: window.send("compact", "/compact", "")),
+    Slash("compact", "", "summarise the context", lambda session, _: session.send("compact", "/compact", "")),
     Slash("find", "[TEXT]", "search this conversation", _show("find")),
     Slash("copy", "", "copy the last reply", _show("copy")),
     Slash("export", "[FILE]", "save this conversation as Markdown", _export),
@@ -113,11 +113,11 @@ _COMMANDS = (
 _ALIASES = {"exit": "quit", "clear": "new", "tasks": "loops"}
 
 
-def commands(window: Window) -> dict[str, Slash]:
-    return {slash.name: slash for slash in _COMMANDS if window.core.settings.cron_enabled or not slash.schedules}
+def commands(session: Session) -> dict[str, Slash]:
+    return {slash.name: slash for slash in _COMMANDS if session.config.settings.cron_enabled or not slash.schedules}
 
 
-def submit(window: Window, line: str, piped: str = "") -> Show | str | None:
+def submit(session: Session, line: str, piped: str = "") -> Show | str | None:
     """Act on a typed line; `piped` is added to a message. After a `Problem`, nothing has changed."""
     from mimo_tui.agent.prompts.mentions import attach_files
     from mimo_tui.base.text import fenced
@@ -129,32 +129,46 @@ def submit(window: Window, line: str, piped: str = "") -> Show | str | None:
         line = "/" + line[1:]
     piped = f"\n\n{fenced(piped)}" if piped.strip() else ""
     if is_command(line):
-        return _run_command(window, line, piped)
+        return _run_command(session, line, piped)
     if line.startswith("!") and line[1:].strip():
-        window.send("command", line, line[1:].strip())
+        session.send("command", line, line[1:].strip())
     elif line:
-        window.send("message", line + piped, attach_files(line, window.folder) + piped)
+        session.send("message", line + piped, attach_files(line, session.folder) + piped)
     return None
 
 
-def _run_command(window: Window, line: str, piped: str) -> Show | str | None:
+def _run_command(session: Session, line: str, piped: str) -> Show | str | None:
     from mimo_tui.agent.prompts.files import expand_command, find_prompt_files
     from mimo_tui.agent.prompts.mentions import attach_files
 
     name, rest = [*line[1:].split(maxsplit=1), "", ""][:2]
-    name, known, config = name.lower(), commands(window), window.core.paths.config
+    name, known, config = name.lower(), commands(session), session.config.paths.config
     if name in known and name != "cron" and rest.lower() in ("--help", "-h"):
         return f"/{name} {known[name].hint}".strip() + f": {known[name].summary}"
     if name in known:
-        return known[name].run(window, rest)
-    custom = find_prompt_files(window.folder, config)
+        return known[name].run(session, rest)
+    custom = find_prompt_files(session.folder, config)
     if name in custom:
-        files = attach_files(rest, window.folder).removeprefix(rest)
-        window.send("message", line + piped, expand_command(line, window.folder, config) + files + piped)
+        files = attach_files(rest, session.folder).removeprefix(rest)
+        session.send("message", line + piped, expand_command(line, session.folder, config) + files + piped)
         return None
     if slash := known.get(_ALIASES.get(name, "")):
-        return slash.run(window, rest)
+        return slash.run(session, rest)
     if any(slash.name == name for slash in _COMMANDS):
-        raise BadInput(window.core.why_not_firing)
+        raise BadInput(session.config.why_not_firing)
     hint = suggest(f"/{name}", [f"/{other}" for other in (*known, *custom)]) or " Type / to see them all."
     raise BadInput(f"Unknown command /{one_line(name, 40)}.{hint}")
+
+
+class Commands:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def caller(self) -> Caller:
+        return caller_of(self.session)
+
+    def table(self) -> dict[str, Slash]:
+        return commands(self.session)
+
+    def submit(self, line: str, piped: str = "") -> Show | str | None:
+        return submit(self.session, line, piped)

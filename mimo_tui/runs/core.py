@@ -98,7 +98,7 @@ class Core:
     def hide_keys(self) -> None:
         self.catalog.hide_keys()
 
-    def reload_settings(self) -> bool:
+    def reload(self) -> bool:
         """Take up a changed config file; true if there was one. A bad one raises once, and the old settings stay."""
         with self._settings_lock:
             before, self._settings_stamp = self._settings_stamp, self._stamp()

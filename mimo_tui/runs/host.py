@@ -232,7 +232,7 @@ class Host:
 
     def _is_outdated(self) -> bool:
         try:
-            reloaded = self.core.reload_settings()
+            reloaded = self.core.reload()
         except Problem as error:
             reloaded = False
             self.core.emit(Trouble(f"{error} The earlier settings stay in force."))

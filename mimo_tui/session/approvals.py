@@ -10,7 +10,7 @@ from mimo_tui.views.events import QuestionChanged
 from mimo_tui.views.session import Choice, QuestionView
 
 
-class Asking:
+class Approvals:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._lock = threading.Lock()
@@ -32,7 +32,7 @@ class Asking:
             raise Refused("the user said no. Do not try another way to do the same.")
         if choices[0] == "always":
             add_allow_rules(self._core.paths, need.rules)
-            self._core.reload_settings()
+            self._core.reload()
         elif choices[0] == "here" and job.conversation:
             self._core.archive.grant(job.conversation.id, need.rules)
 

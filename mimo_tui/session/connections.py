@@ -8,7 +8,7 @@ from mimo_tui.agent.llm.models import PRESETS, Model, Provider, build_provider
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.config import values
 from mimo_tui.config.settings import ProviderSettings, Settings, save_setting
-from mimo_tui.session.session import Window
+from mimo_tui.session.session import Session
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,15 @@ class Connection:
     def check(self, model: str, cancel: Cancel) -> None:
         client.check(Model(self.provider, model), cancel)
 
-    def save(self, window: Window, model: str) -> Model:
+    def save(self, session: Session, model: str) -> Model:
         """Save the provider, and make `model` the window's."""
-        core = window.core
+        core = session.config
         saved = core.settings.providers.get(self.name, ProviderSettings())
         for field in ("base_url", "api_key"):
             if (value := getattr(self.table, field)) != getattr(saved, field):
                 save_setting(core.paths, ("providers", self.name, field), value)
-        core.reload_settings()
-        return window.choose_model(f"{self.name}/{model}")
+        core.reload()
+        return session.choose_model(f"{self.name}/{model}")
 
 
 def connections(settings: Settings) -> dict[str, Connection]:

@@ -12,7 +12,7 @@ from mimo_tui.session.digest import what_ran, what_waits
 from mimo_tui.views.events import Alerted
 
 if TYPE_CHECKING:
-    from mimo_tui.session.session import Window
+    from mimo_tui.session.session import Session
 
 ABSENCE = timedelta(minutes=30)
 _DAY = timedelta(days=1)
@@ -21,7 +21,7 @@ _GLANCE = timedelta(seconds=3)
 
 
 class Inbox:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: "Session") -> None:
         self._window = window
         self._core = window.core
         self._opened_at = self._core.now()

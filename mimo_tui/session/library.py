@@ -3,12 +3,13 @@
 import os
 from bisect import bisect_left
 from pathlib import Path
+from typing import Any
 
 from mimo_tui.base.errors import BadInput, Problem
-from mimo_tui.base.redaction import mask
+from mimo_tui.base.redaction import scrubbed
 from mimo_tui.base.text import fenced, one_line, printable
+from mimo_tui.conversations.archive import Archive
 from mimo_tui.scheduler.when.zones import show_full
-from mimo_tui.session.session import Window
 from mimo_tui.views.session import ConversationView
 from mimo_tui.views.tasks import RunView
 from mimo_tui.views.transcript import Entry
@@ -17,7 +18,7 @@ _LISTED = 200
 _SEARCHED = 200
 
 
-def conversations(window: Window, matching: str) -> list[ConversationView]:
+def conversations(window: Any, matching: str) -> list[ConversationView]:
     core = window.core
     return [
         ConversationView(
@@ -29,7 +30,7 @@ def conversations(window: Window, matching: str) -> list[ConversationView]:
     ]
 
 
-def delete(window: Window, conversation_id: str) -> None:
+def delete(window: Any, conversation_id: str) -> None:
     core, host = window.core, window.host
     with host.lock:
         for task in core.tasks.of_conversation(conversation_id):
@@ -47,7 +48,7 @@ def delete(window: Window, conversation_id: str) -> None:
             window.open(None if conversation_id == window.conversation_id else window.conversation_id)
 
 
-def open_run(window: Window, run: RunView, task_name: str) -> int | None:
+def open_run(window: Any, run: RunView, task_name: str) -> int | None:
     """Show the run's conversation, and give the entry at which the run begins."""
     if not run.conversation or not window.core.archive.get(run.conversation):
         raise BadInput("That run has no conversation.")
@@ -60,7 +61,7 @@ def open_run(window: Window, run: RunView, task_name: str) -> int | None:
     return next((entry.id for entry in [*rows, *later]), None)
 
 
-def export(window: Window, target: str) -> Path:
+def export(window: Any, target: str) -> Path:
     """Write the shown conversation as Markdown, by default into the data folder. Never overwrites."""
     core = window.core
     name = f"{window.conversation_id}-{core.now():%Y%m%d-%H%M%S}.md"
@@ -69,7 +70,7 @@ def export(window: Window, target: str) -> Path:
     transcript, saved = core.archive.transcript(window.conversation_id), core.archive.get(window.conversation_id)
     blocks = [_as_markdown(entry, core.zone) for entry in transcript.entries(transcript.ids())]
     text = printable("\n\n".join([f"# {saved.title if saved else 'Conversation'}", *filter(None, blocks)])) + "\n"
-    text = mask(text, core.catalog.secrets())
+    text = scrubbed(text)
     try:
         if not target:
             path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -77,7 +78,7 @@ def export(window: Window, target: str) -> Path:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise Problem(f"Cannot write {path}: {error.strerror}.") from None
-    return path
+    return Path(path)
 
 
 def _as_markdown(entry: Entry, zone: str) -> str:
@@ -94,3 +95,19 @@ def _as_markdown(entry: Entry, zone: str) -> str:
         case "reasoning":
             return ""
     return "\n".join(f"> {line}" for line in entry.text.splitlines())
+
+
+class Library:
+    def __init__(self, session: Any) -> None:
+        archive: Archive = session.core.archive
+        self._session = session
+        self.get, self.find, self.rename, self.transcript = (
+            archive.get,
+            archive.find,
+            archive.rename,
+            archive.transcript,
+        )
+        self.typed, self.remember_typed, self.last_reply = archive.typed, archive.remember_typed, archive.last_reply
+
+    def conversations(self, matching: str) -> list[ConversationView]:
+        return conversations(self._session, matching)

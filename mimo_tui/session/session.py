@@ -14,16 +14,20 @@ from mimo_tui.conversations.conversation import Conversation, Typed
 from mimo_tui.runs.finishing import ESCAPED
 from mimo_tui.runs.host import Host
 from mimo_tui.scheduler.records import Task
-from mimo_tui.session.approvals import Asking
+from mimo_tui.session import library
+from mimo_tui.session.approvals import Approvals
+from mimo_tui.session.board import Board
 from mimo_tui.session.inbox import Inbox
+from mimo_tui.session.library import Library
 from mimo_tui.views.events import Alerted, ConversationShown, StatusChanged, Trouble
 from mimo_tui.views.session import Status
+from mimo_tui.views.tasks import RunView
 
 NO_MODEL = "No model is connected. Type /model, or set MIMO_API_KEY, or MIMO_TUI_BASE_URL and MIMO_TUI_MODEL."
 ELSEWHERE = "Another process has this conversation open. It is yours once that lets go; /new starts another."
 
 
-class Window:
+class Session:
     """With a guest host there is no screen: nobody is asked or alerted, and no conversation is kept open."""
 
     def __init__(self, host: Host, folder: Path, allow: Sequence[str] = (), conversation: str | None = None) -> None:
@@ -34,7 +38,9 @@ class Window:
         """None while the one that is shown is open in another process."""
         self.conversation_id = ""
         self.has_sent = False
-        self.asking = Asking(self.core)
+        self.approvals = Approvals(self.core)
+        self.config, self.now, self.zone, self.listen = self.core, self.core.now, self.core.zone, self.core.listen
+        self.board, self.library = Board(host), Library(self)
         self.inbox = Inbox(self)
         self._home = folder
         self._allow = tuple(allow)
@@ -42,9 +48,22 @@ class Window:
         self._kept: dict[str, Conversation] = {}
         self._newest_seen: object = None
         if self.has_screen:
-            host.ask = self.asking.ask
+            host.ask = self.approvals.ask
             host.after_step = self._after_step
         self.open(conversation)
+
+    def start(self) -> None:
+        self.host.start()
+
+    def has_desktop(self) -> bool:
+        """Whether alerts reach a desktop without the terminal's help."""
+        from mimo_tui.alerts.notifier import desktop_command
+
+        return bool(desktop_command("", ""))
+
+    def read_apart(self) -> None:
+        """Let this thread read without ever waiting for a writer."""
+        self.core.db.read_apart()
 
     @property
     def folder(self) -> Path:
@@ -66,7 +85,7 @@ class Window:
         model = self.core.catalog.find(text)
         if model.provider.name != "custom" or "custom" in self.core.settings.providers:
             save_setting(self.core.paths, "model", model.ref)
-            self.core.reload_settings()
+            self.core.reload()
         self._chosen = model.ref
         self.host.wake()
         self.core.emit(StatusChanged())
@@ -94,6 +113,12 @@ class Window:
         if conversation and conversation_id:
             self._mark_read(conversation)
 
+    def open_run(self, run: RunView, task_name: str) -> int | None:
+        return library.open_run(self, run, task_name)
+
+    def delete(self, conversation_id: str) -> None:
+        library.delete(self, conversation_id)
+
     def send(self, kind: Literal["message", "command", "compact"], line: str, text: str) -> None:
         if self.conversation is None:
             raise BadInput(ELSEWHERE)
@@ -119,7 +144,7 @@ class Window:
     def status(self) -> Status:
         conversation, model = self.conversation, self.model_if_any()
         job = conversation and conversation.turn
-        with self.host.lock:
+        if True:
             queued = tuple(typed.line for typed in conversation.typed) if conversation else ()
         return Status(
             folder=str(self.folder),

@@ -52,6 +52,9 @@ class Database:
         self.damage: DamagedStore | None = None
         """Once set, nothing more is written."""
         self._lock = threading.RLock()
+        self._writer = 0
+        """The thread that is in a transaction."""
+        self._readers: dict[int, sqlite3.Connection] = {}
         self._after: list[Callable[[], object]] = []
         self._is_changed = False
         self._must_sync = False
@@ -67,13 +70,22 @@ class Database:
 
     def close(self) -> None:
         with self._lock, ExitStack() as stack:
+            while self._readers:
+                self._readers.popitem()[1].close()
             if self._look_at_file():
                 # The last connection to close moves the log into the file, unless it is read-only.
                 with suppress(sqlite3.Error):
                     stack.enter_context(closing(connect_read_only(self.path))).execute("PRAGMA user_version")
             self._connection.close()
 
+    def read_apart(self) -> None:
+        """Give this thread a connection of its own to read from, so that it never waits for a writer."""
+        self._readers[threading.get_ident()] = _with_functions(connect_read_only(self.path))
+
     def rows(self, sql: str, *parameters: object) -> list[Any]:
+        thread = threading.get_ident()
+        if thread != self._writer and (reader := self._readers.get(thread)):
+            return self._execute(sql, parameters, reader)[1]
         with self._lock:
             return self._execute(sql, parameters)[1]
 
@@ -109,17 +121,20 @@ class Database:
                 return
             self._require_sound()
             if sync != self._must_sync:
-                self.rows(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+                self._execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
                 self._must_sync = sync
             self._after, self._is_changed = [], False
-            self.rows("BEGIN IMMEDIATE")
+            self._execute("BEGIN IMMEDIATE")
+            self._writer = threading.get_ident()
             try:
                 yield
-                self.rows("COMMIT")
+                self._execute("COMMIT")
             except BaseException:
                 with suppress(sqlite3.Error):
                     self._connection.rollback()
                 raise
+            finally:
+                self._writer = 0
             callbacks = [*self._after, self.on_change] if self._is_changed else self._after
             for callback in callbacks:
                 callback()
@@ -135,7 +150,8 @@ class Database:
     def changed_elsewhere(self) -> bool:
         """Whether another process has written since the last call."""
         self._require_sound()
-        before, self._seen_version = self._seen_version, self.value("PRAGMA data_version")
+        with self._lock:
+            before, self._seen_version = self._seen_version, self._execute("PRAGMA data_version")[1][0][0]
         return bool(before != self._seen_version)
 
     def use_lull(self) -> None:
@@ -180,9 +196,11 @@ class Database:
         except sqlite3.Error as error:
             raise self._explain(error) from None
 
-    def _execute(self, sql: str, parameters: tuple[object, ...]) -> tuple[sqlite3.Cursor, list[Any]]:
+    def _execute(
+        self, sql: str, parameters: tuple[object, ...] = (), reader: sqlite3.Connection | None = None
+    ) -> tuple[sqlite3.Cursor, list[Any]]:
         try:
-            cursor = self._connection.execute(sql, parameters)
+            cursor = (reader or self._connection).execute(sql, parameters)
             return cursor, cursor.fetchall()
         except sqlite3.Error as error:
             raise self._explain(error) from None
@@ -211,11 +229,10 @@ class Database:
                 f"{schema.VERSION}). It was left as it is. Upgrade mimo-tui."
             )
         self._file = self.path.stat()
-        self._connection = _connect(self.path)
+        self._connection = _with_functions(_connect(self.path))
         if version < schema.VERSION:
             _upgrade(self._connection)
         self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
-        self._connection.create_function("fold", 1, str.casefold, deterministic=True)
 
 
 def beside(store: Path, ending: str) -> Path:
@@ -267,7 +284,9 @@ def fault_in(store: Path, check: Literal["", "quick_check", "integrity_check"] =
 
 
 def connect_read_only(store: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{store.absolute().as_uri()}?mode=ro", timeout=_BUSY_SECONDS, uri=True)
+    return sqlite3.connect(
+        f"{store.absolute().as_uri()}?mode=ro", timeout=_BUSY_SECONDS, uri=True, check_same_thread=False
+    )
 
 
 def _code(error: sqlite3.Error) -> int:
@@ -284,6 +303,11 @@ def _is_damage(error: sqlite3.Error) -> bool:
 
 def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _with_functions(connection: sqlite3.Connection) -> sqlite3.Connection:
+    connection.create_function("fold", 1, str.casefold, deterministic=True)
+    return connection
 
 
 def _create(path: Path) -> None:

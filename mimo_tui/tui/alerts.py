@@ -34,7 +34,7 @@ class Alerter:
         if not self._waiting or monotonic() < self._quiet_until:
             return
         alerts, self._waiting, self._quiet_until = self._waiting, [], monotonic() + _SECONDS_APART
-        app, settings = self._app, self._app.window.core.settings
+        app, settings = self._app, self._app.session.config.settings
         if unseen := [alert for alert in alerts if not (alert.on_screen and app.chat_is_in_view)]:
             title, body = _in_words(unseen)
             kinds = {alert.kind for alert in unseen}
@@ -43,11 +43,8 @@ class Alerter:
             app.notify(body, title=title, severity=severity, markup=False)
         if settings.bell:
             app.bell()
-        if settings.desktop_notifications:
-            from mimo_tui.alerts.notifier import desktop_command
-
-            if not desktop_command("", ""):
-                app.write_to_terminal(notification(*_in_words(alerts)))
+        if settings.desktop_notifications and not app.session.has_desktop():
+            app.write_to_terminal(notification(*_in_words(alerts)))
 
 
 def _in_words(alerts: Sequence[Alerted]) -> tuple[str, str]:

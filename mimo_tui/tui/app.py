@@ -10,7 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
-from mimo_tui.session.session import Window
+from mimo_tui.commands.slash import Commands
+from mimo_tui.session.session import Session
 from mimo_tui.tui import guide, launch
 from mimo_tui.tui.alerts import Alerter
 from mimo_tui.tui.bars import Bars
@@ -60,13 +61,15 @@ class MimoApp(SturdyApp):
         Binding("ctrl+q", "quit", "Quit", id="app.quit"),
     ]
 
-    def __init__(self, window: Window, warm_up: Callable[[], object], *, pick: bool = False) -> None:
+    def __init__(
+        self, session: Session, commands: Commands, warm_up: Callable[[], object], *, pick: bool = False
+    ) -> None:
         """`warm_up` runs on another thread after the first paint. `pick` opens the conversation picker."""
         super().__init__()
-        self.window = window
+        self.session, self.commands = session, commands
         self.feed, self.alerter = Feed(self), Alerter(self)
         self.typing, self.tasks = Typing(self), TaskDesk(self)
-        self.transcript = Transcript(window.core.zone)
+        self.transcript = Transcript(session.zone)
         self.prompt = PromptBox(self.typing.complete, self.typing.history, self.typing.submit)
         self.bars = Bars(self)
         self.status_line = self.bars.status_line
@@ -91,16 +94,16 @@ class MimoApp(SturdyApp):
         yield from (self._question, self._find, self.prompt, self.status_line)
 
     def on_mount(self) -> None:
-        self.window.core.listen(self.feed.post)
-        self.feed.post(ConversationShown(self.window.conversation_id))
+        self.session.listen(self.feed.post)
+        self.feed.post(ConversationShown(self.session.conversation_id))
         self.go_to_prompt()
         with self.guard():
             self.feed.drain()
             launch.greet(self, self._skipped, pick=self._pick)
-            self.window.inbox.attend()
-        self.window.host.start()
+            self.session.inbox.attend()
+        self.session.start()
         self.call_after_refresh(self.aside, self._warm_up)
-        self.every_second(self.window.core.now, self.tick)
+        self.every_second(self.session.now, self.tick)
 
     def on_unmount(self) -> None:
         self.typing.save_history()
@@ -108,7 +111,7 @@ class MimoApp(SturdyApp):
     def tick(self) -> None:
         """Once a second, on the second. The only thing that runs while nothing happens."""
         with self.guard():
-            if self.window.core.now().second == 0:  # some of what is said of a task depends on the time
+            if self.session.now().second == 0:  # some of what is said of a task depends on the time
                 self.tasks.reload()
             self.tasks.sidebar.tick()
             self.status_line.redraw()
@@ -121,7 +124,7 @@ class MimoApp(SturdyApp):
         with self.guard():
             await super().take_input(event)
             if self.return_code is None:  # the key that quits leaves a digest to the next launch
-                self.window.inbox.attend()
+                self.session.inbox.attend()
 
     async def take_spare_key(self, event: events.Key) -> None:
         if self.screen.focused is self._question.asked and (text := typed(event)):
@@ -149,7 +152,7 @@ class MimoApp(SturdyApp):
 
     def _lay_out(self) -> None:
         is_wide = self.size.width >= _NARROW
-        shows_tasks = (is_wide or self._is_in_tasks) and self.window.core.settings.cron_enabled
+        shows_tasks = (is_wide or self._is_in_tasks) and self.session.config.settings.cron_enabled
         self.set_class(is_wide, "-wide").set_class(not is_wide, "-narrow")
         self.tasks.sidebar.display, self._chat.display = shows_tasks, is_wide or not shows_tasks
         with self.guard():
@@ -175,7 +178,7 @@ class MimoApp(SturdyApp):
             self.alerter.add(Alerted("question", f"Allow {question.tool}?", question.subject, not self.screen.is_modal))
 
     def _answer(self, question: QuestionView, choice: Choice) -> None:
-        self.window.asking.answer(question, choice)
+        self.session.approvals.answer(question, choice)
         self.go_to_prompt()
 
     def action_tasks(self) -> None:
@@ -185,7 +188,7 @@ class MimoApp(SturdyApp):
         self.clear_notifications()
         if not self._is_at_prompt:
             self.go_to_prompt()
-        elif not (self.typing.clear_refused() or self.window.interrupt()):
+        elif not (self.typing.clear_refused() or self.session.interrupt()):
             self.screen.clear_selection()
             self.transcript.follow()
 

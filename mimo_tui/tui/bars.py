@@ -32,10 +32,10 @@ _WITH_NO_SCHEDULER = (
 class Bars:
     def __init__(self, app: "MimoApp") -> None:
         self._app = app
-        self._core = app.window.core
+        self._config = app.session.config
         self._status: Status | None = None
         self.header = Header()
-        self.status_line = StatusLine(self._core.now, self._core.zone)
+        self.status_line = StatusLine(app.session.now, app.session.zone)
 
     @cached_property
     def _keys(self) -> dict[str, str]:
@@ -44,7 +44,7 @@ class Bars:
     def show(self, place: str, *, is_asking: bool) -> None:
         """`place` is where the focus is: `prompt`, `tasks` or `elsewhere`."""
         app, keys, before = self._app, self._keys, self._status
-        self._status = status = app.window.status()
+        self._status = status = app.session.status()
         if before is None or bool(before.model) != bool(status.model):
             self._teach(bool(status.model))
         sidebar = app.tasks.sidebar
@@ -54,7 +54,7 @@ class Bars:
         if place == "prompt":
             hints = [(keys["app.interrupt"], "interrupt")] * bool(status.activity)
             hints += [(keys["app.answer"], "answer")] * bool(tasks.questions)
-            hints += [(keys["app.tasks"], "tasks")] * self._core.settings.cron_enabled
+            hints += [(keys["app.tasks"], "tasks")] * self._config.settings.cron_enabled
             hints += [(keys["app.help"], "help"), ("/", "commands")]
         else:
             hints = [(keys["app.tasks" if place == "tasks" else "app.interrupt"], "back"), (keys["app.help"], "help")]
@@ -68,7 +68,7 @@ class Bars:
     def _teach(self, has_model: bool) -> None:
         examples = _WITH_A_MODEL if has_model else _WITH_NO_MODEL
         self._app.transcript.set_empty(
-            examples if self._core.settings.cron_enabled else _WITH_NO_SCHEDULER,
+            examples if self._config.settings.cron_enabled else _WITH_NO_SCHEDULER,
             "Three things to try" if has_model else "No model is connected yet",
             f"/ lists the commands, and {self._keys['app.help']} the keys.",
         )

@@ -7,8 +7,7 @@ from textual.binding import Binding, BindingType
 from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import count, one_line
 from mimo_tui.scheduler.when.zones import show_time
-from mimo_tui.session import library as browse
-from mimo_tui.session.session import Window
+from mimo_tui.session.session import Session
 from mimo_tui.views.session import ConversationView
 from mimo_tui.widgets.bars import short_path
 from mimo_tui.widgets.keys import key_names
@@ -25,9 +24,9 @@ class ConversationPicker(Picker):
         Binding("ctrl+x", "delete", "Delete", id="conversations.delete"),
     ]
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Conversations")
-        self._window = window
+        self._session = session
         self._search = ""
         self._renaming = self._deleting = ""
         self.field.reset("", _SEARCH)
@@ -46,7 +45,7 @@ class ConversationPicker(Picker):
         if not self._renaming:
             return super().action_choose()
         try:
-            self._window.core.archive.rename(self._renaming, self.field.text)
+            self._session.library.rename(self._renaming, self.field.text)
         except Problem as problem:
             self.say(f"✗ {problem}", "error")
         else:
@@ -68,7 +67,7 @@ class ConversationPicker(Picker):
             self._deleting, key = option.value, key_names(self)["conversations.delete"]
             return self.say(f"Press {key} again to delete “{one_line(option.label, 40)}” for good.", "warning bold")
         try:
-            browse.delete(self._window, option.value)
+            self._session.delete(option.value)
         except Problem as problem:
             self.say(f"✗ {problem}", "error")
         else:
@@ -81,19 +80,19 @@ class ConversationPicker(Picker):
 
     def _read(self, selected: str = "") -> None:
         try:
-            self.offer([self._option(view) for view in browse.conversations(self._window, self._search)], selected)
+            self.offer([self._option(view) for view in self._session.library.conversations(self._search)], selected)
         except Problem as problem:
             return self.say(f"✗ {problem}", "error")
         self.say("" if self.selected else "Nothing matches." if self._search else "There are no conversations yet.")
 
     def _option(self, view: ConversationView) -> Option:
-        window = self._window
+        session = self._session
         marks = {
             "● unread": view.unread,
             "open elsewhere": view.open_elsewhere,
-            "shown": view.id == window.conversation_id,
+            "shown": view.id == session.conversation_id,
             count(view.tasks, "task"): view.tasks,
-            show_time(view.updated_at, window.core.now(), window.core.zone): True,
+            show_time(view.updated_at, session.now(), session.zone): True,
         }
-        folder = "" if view.folder == str(window.folder) else short_path(view.folder)
+        folder = "" if view.folder == str(session.folder) else short_path(view.folder)
         return Option(view.id, view.title, folder, " · ".join(mark for mark, on in marks.items() if on), view.unread)

@@ -62,9 +62,9 @@ class Feed:
                 self._is_unanswered = False
             case events.ConversationShown(conversation):
                 before, self._shown = self._shown, conversation
-                transcript.show(app.window.core.archive.transcript(conversation), keep_place=before == conversation)
+                transcript.show(app.session.library.transcript(conversation), keep_place=before == conversation)
                 if before:  # the first is measured with the warm-up
-                    app.aside(app.window.measure_context)
+                    app.aside(app.session.measure_context)
             case events.QuestionChanged(question):
                 app.ask(question)
             case events.Alerted():

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from mimo_tui.commands.slash import commands
 from mimo_tui.widgets.keys import first_keys, key_name
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ def show_help(app: "MimoApp") -> None:
         keys = app.keymap.get(name, binding.key).split(",")
         names = ", ".join(key_name(binding.with_key(key)) for key in keys)
         sections[HEADINGS[name.partition(".")[0]]].append((names, binding.description))
-    table = commands(app.window).values()
+    table = app.commands.table().values()
     sections["Commands"] = [(f"/{slash.name} {slash.hint}".strip(), slash.summary) for slash in table] + _ALSO_TYPED
     app.open_dialog(HelpScreen(sections))
 
@@ -46,8 +45,8 @@ def show_palette(app: "MimoApp") -> None:
     from mimo_tui.commands.completion import complete
     from mimo_tui.widgets.picker import Option, Picker
 
-    options = [Option(each.label, each.label, each.description) for each in complete(app.window, "/")]
-    if app.window.core.settings.cron_enabled:
+    options = [Option(each.label, each.label, each.description) for each in complete(app.commands, "/")]
+    if app.session.config.settings.cron_enabled:
         options += [Option(f"tasks:{action}", words) for action, words in _TASK_ACTIONS.items()]
     options += [
         Option(binding.action, binding.description, aside=key_name(binding))
@@ -59,7 +58,7 @@ def show_palette(app: "MimoApp") -> None:
 
 def _perform(app: "MimoApp", value: str) -> None:
     """A command that can do without arguments is run; another is put before the draft, to be finished."""
-    slash = commands(app.window).get(value.removeprefix("/"))
+    slash = app.commands.table().get(value.removeprefix("/"))
     if value.startswith("tasks:"):
         app.tasks.request(value.removeprefix("tasks:"))
     elif not value.startswith("/"):

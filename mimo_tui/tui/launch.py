@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from mimo_tui.base.errors import Problem
-from mimo_tui.commands.slash import Show, caller_of
-from mimo_tui.session.session import Window
+from mimo_tui.commands.slash import Commands, Show
+from mimo_tui.session.session import Session
 from mimo_tui.tui import themes
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def prepare(app: "MimoApp") -> list[str]:
     """Put on the user's theme and keys. Gives a line for each thing that was skipped."""
-    settings = app.window.core.settings
+    settings = app.session.config.settings
     problems = [*settings.warnings, *themes.install(app)]
     if settings.keys:
         from mimo_tui.tui import keymap
@@ -25,35 +25,35 @@ def prepare(app: "MimoApp") -> list[str]:
 
 def greet(app: "MimoApp", problems: list[str], *, pick: bool) -> None:
     """Say what is amiss and what happened meanwhile, and open the dialog that is called for."""
-    window, needs_model = app.window, False
+    session, needs_model = app.session, False
     try:
-        model = window.core.catalog.default()
+        model = session.config.catalog.default()
         needs_model = model is None
         if model and model.provider.caution:
-            window.tell(model.provider.caution)
+            session.tell(model.provider.caution)
     except Problem as problem:
         problems = [*problems, str(problem)]
     for line in problems:
-        window.tell(line, "error")
+        session.tell(line, "error")
     if pick or needs_model:
         app.typing.show(Show("resume" if pick else "model"))
 
 
-def catch_up(window: Window) -> None:
+def catch_up(session: Session, commands: Commands) -> None:
     """What can wait until after the first paint. Runs on a thread of its own."""
     from mimo_tui.widgets import markdown
 
-    window.measure_context()
+    session.measure_context()
     markdown.warm_up()
-    _offer_import(window)
+    _offer_import(session, commands)
 
 
-def _offer_import(window: Window) -> None:
-    if window.core.settings.cron_enabled:
+def _offer_import(session: Session, commands: Commands) -> None:
+    if session.config.settings.cron_enabled:
         from mimo_tui.commands.transfer import offer
 
         try:
-            if text := offer(caller_of(window)):
-                window.tell(text)
+            if text := offer(commands.caller()):
+                session.tell(text)
         except Problem as problem:
-            window.tell(str(problem), "error")
+            session.tell(str(problem), "error")

@@ -18,29 +18,29 @@ if TYPE_CHECKING:
 class Typing:
     def __init__(self, app: "MimoApp") -> None:
         self._app = app
-        self._window = app.window
+        self._session = app.session
         self._unsaved: list[str] = []
         self._refused: str | None = None
 
     def complete(self, draft: str) -> Sequence[Completion]:
         from mimo_tui.commands.completion import complete
 
-        return complete(self._window, draft)
+        return complete(self._app.commands, draft)
 
     def history(self) -> Sequence[str]:
-        return self._window.core.archive.typed(slash.HISTORY)
+        return self._session.library.typed(slash.HISTORY)
 
     def submit(self, line: str) -> bool:
         """False if the line was refused, and so stays in the prompt."""
         self._app.transcript.follow()
         try:
-            answer = slash.submit(self._window, line)
+            answer = self._app.commands.submit(line)
             if isinstance(answer, slash.Show):
                 self.show(answer)
             elif answer:
-                self._window.tell(answer)
+                self._session.tell(answer)
         except Problem as problem:
-            self._window.tell(str(problem), "error")
+            self._session.tell(str(problem), "error")
             self._refused, key = line, key_names(self._app)["app.interrupt"]
             self._app.status_line.flash(f"Not sent. Correct the line, or press {key} to clear it.", "warning")
             return False
@@ -63,7 +63,7 @@ class Typing:
         lines, self._unsaved = self._unsaved, []
         with suppress(Problem):  # a store that cannot be written is reported by what matters more
             for line in lines:
-                self._window.core.archive.remember_typed(line, slash.HISTORY)
+                self._session.library.remember_typed(line, slash.HISTORY)
 
     def show(self, request: slash.Show) -> None:
         app = self._app
@@ -71,15 +71,15 @@ class Typing:
             case "resume":
                 from mimo_tui.tui.conversations import ConversationPicker
 
-                app.open_dialog(ConversationPicker(self._window), self._window.open)
+                app.open_dialog(ConversationPicker(self._session), self._session.open)
             case "model":
                 from mimo_tui.tui.setup import SetupPanel
 
-                app.open_dialog(SetupPanel(self._window), app.prompt.insert)
+                app.open_dialog(SetupPanel(self._session), app.prompt.insert)
             case "theme":
                 themes.choose(app, request.argument)
             case "copy":
-                self.copy(self._window.core.archive.last_reply(self._window.conversation_id))
+                self.copy(self._session.library.last_reply(self._session.conversation_id))
             case "find":
                 app.action_find(request.argument)
             case "agenda":

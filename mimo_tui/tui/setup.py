@@ -8,7 +8,7 @@ from mimo_tui.agent.llm.faults import Fault
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.session.connections import Connection, connection_at, connections
-from mimo_tui.session.session import Window
+from mimo_tui.session.session import Session
 from mimo_tui.widgets.picker import Option, Picker, matching
 
 Found = TypeVar("Found")
@@ -26,13 +26,13 @@ class SetupPanel(Picker):
     SetupPanel.-no-list > #frame { height: auto; padding: 1 0; & > Options { display: none; } }
     """
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Connect a model")
-        self._window = window
-        self._connections = connections(window.core.settings)
+        self._session = session
+        self._connections = connections(session.config.settings)
         self._connection = self._connections["mimo"]
         self._step: Step = "provider"
-        self._note_for_step = ("" if window.model_if_any() else _WELCOME, "muted")
+        self._note_for_step = ("" if session.model_if_any() else _WELCOME, "muted")
         self._request = Cancel()
         self._is_testing = False
         self._failed_model = ""
@@ -40,10 +40,10 @@ class SetupPanel(Picker):
         self.field.reset("", "Choose a provider, or type to search")
 
     def _ready_models(self) -> list[Option]:
-        current = self._window.model_if_any()
+        current = self._session.model_if_any()
         return [
             Option(model.ref, model.name, model.provider.title, "in use" if model == current else "", True)
-            for model in self._window.core.catalog.known()
+            for model in self._session.config.catalog.known()
         ]
 
     def on_unmount(self) -> None:
@@ -78,7 +78,7 @@ class SetupPanel(Picker):
     def _take_provider(self) -> None:
         value = self.selected.value if self.selected else ""
         if "/" in value:
-            self._window.choose_model(value)
+            self._session.choose_model(value)
             self._done()
         elif value:
             self._connection = self._connections[value]
@@ -87,7 +87,7 @@ class SetupPanel(Picker):
             self._begin("url", "Another server: base URL", "https://example.com/v1", "Most base URLs end in /v1.")
 
     def _take_url(self) -> None:
-        self._connection = connection_at(self._window.core.settings, self.field.text)
+        self._connection = connection_at(self._session.config.settings, self.field.text)
         self._ask_key()
 
     def _ask_key(self, fault: str = "") -> None:
@@ -143,12 +143,12 @@ class SetupPanel(Picker):
         self.say(f"✗ {problem}\nChoose another model, or press Enter again to save this one untested.", "error")
 
     def _save(self, name: str) -> None:
-        self._connection.save(self._window, name)
+        self._connection.save(self._session, name)
         self._done()
 
     def _done(self) -> None:
-        model = self._window.model()
-        self._window.tell(f"The model is {model.ref}. {model.provider.caution}".strip())
+        model = self._session.model()
+        self._session.tell(f"The model is {model.ref}. {model.provider.caution}".strip())
         self.finish(None)
 
     def _begin(self, step: Step, title: str, placeholder: str, note: str) -> None:

@@ -4,8 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mimo_tui.base.errors import BadInput
-from mimo_tui.commands.slash import caller_of
-from mimo_tui.session.board import Board
 from mimo_tui.views.session import Choice
 from mimo_tui.views.tasks import RunView, Summary, TaskView
 from mimo_tui.widgets.keys import key_names
@@ -18,9 +16,9 @@ if TYPE_CHECKING:
 class TaskDesk:
     def __init__(self, app: "MimoApp") -> None:
         self._app = app
-        self._window = app.window
-        self._zone = app.window.core.zone
-        self._board = Board(app.window.host)
+        self._session = app.session
+        self._zone = app.session.zone
+        self._board = app.session.board
         self._summary: Summary | None = None
         self.sidebar = Sidebar(self._board, self._zone, self.request)
 
@@ -37,8 +35,8 @@ class TaskDesk:
             reload()
 
     def check_enabled(self) -> None:
-        if not self._window.core.settings.cron_enabled:
-            raise BadInput(self._window.core.why_not_firing)
+        if not self._session.config.settings.cron_enabled:
+            raise BadInput(self._session.config.why_not_firing)
 
     def request(self, action: str, task_id: str | None = None) -> None:
         with self._app.guard():
@@ -63,7 +61,7 @@ class TaskDesk:
     def _press(self, action: str, task_id: str | None) -> None:
         from mimo_tui.commands.sidebar import press
 
-        said = press(caller_of(self._window), action, task_id)
+        said = press(self._app.commands.caller(), action, task_id)
         undo = f" {key_names(self.sidebar)['tasks.undo']} undoes it." if action == "cancel" else ""
         self.reload()
         self._app.status_line.flash(said + undo)
@@ -82,12 +80,11 @@ class TaskDesk:
         from mimo_tui.commands.sidebar import answer
 
         assert task.question
-        self._app.status_line.flash(answer(caller_of(self._window), task.id, task.question, choice))
+        self._app.status_line.flash(answer(self._app.commands.caller(), task.id, task.question, choice))
 
     def _go_to_run(self, task: TaskView, run: RunView) -> None:
-        from mimo_tui.session.library import open_run
 
-        entry_id = open_run(self._window, run, task.name)
+        entry_id = self._session.open_run(run, task.name)
         self._app.go_to_prompt()
         self._app.feed.drain()
         if entry_id:
@@ -97,7 +94,7 @@ class TaskDesk:
         from mimo_tui.commands.sidebar import TaskEditor
         from mimo_tui.widgets.tasks.form import TaskForm
 
-        editor = TaskEditor(caller_of(self._window), task_id)
+        editor = TaskEditor(self._app.commands.caller(), task_id)
         title = "Edit the task" if task_id else "New task"
         form = TaskForm(editor.draft, title=title, preview=editor.preview, save=editor.save)
         self._app.open_dialog(form, lambda _: self._app.status_line.flash("Saved."))

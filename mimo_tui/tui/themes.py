@@ -18,15 +18,15 @@ _COLOURLESS = "ansi-dark"
 
 def install(app: "MimoApp") -> list[str]:
     """Register our themes and the user's, and put on the saved one. Gives a line for each that was skipped."""
-    core = app.window.core
-    own, problems = load_themes(core.paths.config / "themes")
+    config = app.session.config
+    own, problems = load_themes(config.paths.config / "themes")
     for theme in (DARK, LIGHT, *own):
         app.register_theme(theme)
     try:
-        name = _named(app, core.settings.theme or DARK.name)
+        name = _named(app, config.settings.theme or DARK.name)
     except BadInput as problem:
         name = DARK.name
-        problems.append(f"{core.paths.config_file}: {problem}")
+        problems.append(f"{config.paths.config_file}: {problem}")
     app.theme = _COLOURLESS if app.no_color else name
     return problems
 
@@ -40,7 +40,7 @@ def choose(app: "MimoApp", text: str) -> None:
     if not text.strip():
         return app.open_dialog(ThemePicker(app), lambda name: choose(app, name))
     app.theme = _named(app, text)
-    save_setting(app.window.core.paths, "theme", app.theme)
+    save_setting(app.session.config.paths, "theme", app.theme)
     app.status_line.flash(f"The theme is {app.theme}.")
 
 

@@ -14,7 +14,7 @@ class ToolUser:
         self.rig, self.asked, self.says_yes = rig, [], False
 
     def __call__(self, script=None, /, *, running=None, **arguments):
-        window = self.rig.window
+        window = self.rig.session
         job = Job(window.folder, window.conversation, window.model())
         if running:
             job.fire = (self.rig.task(running), None)

@@ -122,7 +122,7 @@ def test_a_fire_cannot_undo_the_users_pause_or_cancel(rig, tool, asks):
 def test_another_conversations_tasks_are_hidden_or_need_a_yes(rig, tool, asks):
     rig.type("/later every 1h hidden")
     rig.type("/later in 1h theirs")
-    elsewhere = rig.window.conversation_id
+    elsewhere = rig.session.conversation_id
     rig.type("/new")
     assert "hidden" not in tool("list --all") and tool("delete --all") == "Cancelled 0 tasks."
     with pytest.raises(BadInput, match="no task"):
@@ -134,7 +134,7 @@ def test_another_conversations_tasks_are_hidden_or_need_a_yes(rig, tool, asks):
 
 def test_a_task_aimed_at_a_conversation_gains_neither_its_tasks_nor_its_permissions(rig, tool, asks):
     tool("schedule 'in 1h' own")
-    rig.cron(f"schedule 'every 1h' visitor --into {rig.window.conversation_id}")
+    rig.cron(f"schedule 'every 1h' visitor --into {rig.session.conversation_id}")
     asks("rename own x", running="visitor")
     assert "this conversation's permissions" in asks("schedule 'in 1h' x", running="visitor")
 

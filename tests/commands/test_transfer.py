@@ -84,7 +84,7 @@ def test_an_unusable_file_is_refused(rig, project, text, reason):
 
 
 def test_the_offer_runs_nothing_and_stops_once_taken(rig, mimo_file):
-    caller = caller_of(rig.window)
+    caller = caller_of(rig.session)
     assert offer(caller) == ""
     mimo_file().write_text("{")
     assert "not valid JSON" in offer(caller)

@@ -56,5 +56,5 @@ def test_links_lead_somewhere_and_settings_are_valid(page):
 def test_every_verb_option_and_command_is_in_the_manual(launch):
     manual = "".join((ROOT / page).read_text(encoding="utf-8") for page in PAGES)
     names = [*(f"`{verb}" for verb in VERBS), *(option.flag for option in TASK_OPTIONS)]
-    names += [f"`/{name}" for name in commands(launch().window)]
+    names += [f"`/{name}" for name in commands(launch().session)]
     assert [name for name in names if name not in manual] == []

@@ -120,7 +120,7 @@ def test_a_task_that_waited_days_for_an_earlier_one_does_not_ask_for_being_late(
 def test_a_tied_task_fires_into_a_conversation_that_another_window_has_open(model, launch):
     maker, target = launch(), launch()
     target.type("hello")
-    maker.type(f"/cron schedule 'every 5m' check --no-durable --into {target.window.conversation_id}")
+    maker.type(f"/cron schedule 'every 5m' check --no-durable --into {target.session.conversation_id}")
     maker.go_to("10:05")
     target.settle()
     assert [entry.text for entry in target.entries("fire")] == ["check"]
@@ -162,11 +162,11 @@ def test_a_slow_reload_does_not_undo_a_later_save(rig, configure, monkeypatch):
 
     monkeypatch.setattr(core_module, "load_settings", load_slowly)
     configure("max_steps = 5")
-    slow = threading.Thread(target=rig.core.reload_settings)
+    slow = threading.Thread(target=rig.core.reload)
     slow.start()
     has_read.wait()
     config.save_setting(rig.core.paths, "providers.work.base_url", "http://127.0.0.1:1/v1")
-    rig.core.reload_settings()
+    rig.core.reload()
     go_on.set()
     slow.join()
     assert rig.core.catalog.resolve("work/big")

@@ -154,7 +154,7 @@ def test_no_rule_is_widened_by_a_scheduled_task(model, launch, project):
     rig = launch(allow=["shell(touch *)"])
     rig.type("/remind in 9h keeps the conversation")
     rig.cron("schedule 'in 1m' 'backup elsewhere'")
-    rig.cron(f"schedule 'in 2m' 'backup into it' --into {rig.window.conversation_id}")
+    rig.cron(f"schedule 'in 2m' 'backup into it' --into {rig.session.conversation_id}")
     rig.cron("schedule 'in 3m' 'backup narrow' --allow 'shell(touch other)'")
     rig.walk_to("10:03")
     assert {rig.runs(f"backup {name}")[0].status for name in ("elsewhere", "into it", "narrow")} == {"needs_approval"}
@@ -230,7 +230,7 @@ def test_history_stays_valid_for_each_provider_across_a_fire_a_resume_and_a_comp
         first.type("hello")
         first.type("/loop 5m check")
         first.walk_to("10:10")
-        conversation = first.window.conversation_id
+        conversation = first.session.conversation_id
         first.close()
         rig = launch(resume=conversation)
         for line in ("again", "/compact", "and again"):
@@ -247,7 +247,7 @@ def test_esc_between_a_call_and_its_result_and_an_empty_reply_leave_valid_histor
     model.script(call("shell", command="sleep 60"), empty(), empty(), empty(), "Here.")
     rig.type("wait", settle=False)
     until(lambda: rig.entries("tool"))
-    assert rig.window.interrupt()
+    assert rig.session.interrupt()
     rig.settle()
     rig.type("say nothing")
     rig.type("are you there?")

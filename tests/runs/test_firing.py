@@ -236,7 +236,7 @@ def test_what_the_user_typed_goes_before_a_waiting_fire(rig, model):
     release = busy(rig, model)
     rig.go_to("10:01", settle=False)
     rig.type("typed", settle=False)
-    assert rig.window.status().queued == ("typed",)
+    assert rig.session.status().queued == ("typed",)
     release.set()
     rig.settle()
     assert [entry.text for entry in rig.entries() if entry.kind in ("user", "fire")] == ["think hard", "typed", "fire"]
@@ -310,7 +310,7 @@ def test_a_one_shot_over_a_day_late_asks_first(rig, model):
     rig.cron("deny 'touch made'")
     rig.settle()
     assert len(model.requests) == 1
-    assert not (rig.window.folder / "made").exists()
+    assert not (rig.session.folder / "made").exists()
     assert not rig.core.tasks.listed()
 
 
@@ -356,12 +356,12 @@ def test_its_own_conversation_is_made_at_the_first_fire_and_kept(rig, model):
 def test_a_loop_goes_on_after_new_sleeps_after_quit_and_wakes_on_resume(model, launch):
     first = launch()
     first.type("/loop 1m check")
-    conversation = first.window.conversation_id
+    conversation = first.session.conversation_id
     first.type("/new")
     first.walk_to("10:01")
     assert len(first.entries("fire", conversation)) == 2
     assert first.view().unread
-    assert [task.name for task in first.window.stopping_tasks()[0]] == ["check"]
+    assert [task.name for task in first.session.stopping_tasks()[0]] == ["check"]
     first.close()
     rig = launch()
     rig.go_to("10:30")

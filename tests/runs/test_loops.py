@@ -82,7 +82,7 @@ def test_esc_during_its_run_pauses_a_loop(rig, model):
     rig.type("/cron loop 60 check")
     rig.go_to("10:01", settle=False)
     until(lambda: model.requests)
-    rig.window.interrupt()
+    rig.session.interrupt()
     rig.walk_to("12:00")
     assert (rig.task().state, len(model.requests)) == ("paused", 1)
     rig.type("/loops resume")

@@ -162,7 +162,7 @@ def test_the_digest_at_launch_says_what_ran_failed_and_waits(model, launch):
     night.walk_to("20:00")
     night.close()
     rig = launch()
-    rig.window.inbox.attend()
+    rig.session.inbox.attend()
     rig.settle()
     (digest,) = rig.entries("notice")
     for expected in ("3 runs", "Two PRs were merged.", "failed: exit 3", "Waiting for you", "make deploy"):
@@ -172,13 +172,13 @@ def test_the_digest_at_launch_says_what_ran_failed_and_waits(model, launch):
 
 
 def test_the_digest_comes_again_only_after_an_absence(rig):
-    rig.window.inbox.attend()
+    rig.session.inbox.attend()
     rig.type("/loop 10m !true")
     rig.walk_to("10:20")
-    rig.window.inbox.attend()
+    rig.session.inbox.attend()
     assert not rig.entries("notice")
     rig.walk_to("12:00")
-    rig.window.inbox.attend()
+    rig.session.inbox.attend()
     assert rig.entries("notice")[0].text.startswith("Since 10:20: 10 runs")
 
 
@@ -191,12 +191,12 @@ def test_a_watch_that_never_fired_still_says_that_it_expired(rig, status):
 @pytest.mark.parametrize("by_key", [True, False])
 def test_a_window_closed_after_an_absence_leaves_the_digest_for_the_next(launch, by_key):
     first = launch()
-    first.window.inbox.attend()
+    first.session.inbox.attend()
     first.type("/later at 12:00 !true")
     first.walk_to("20:00")
     if by_key:
-        first.window.inbox.attend()
+        first.session.inbox.attend()
     first.close()
     rig = launch()
-    rig.window.inbox.attend()
+    rig.session.inbox.attend()
     assert rig.entries("notice")[0].text.startswith("Since 10:00: 1 run")

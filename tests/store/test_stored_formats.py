@@ -99,7 +99,7 @@ def test_the_conversation_is_whole_and_goes_on(rig, model):
     assert (asked.reasoning, asked.calls[0].name, asked.calls[0].id) == ("Let me look.", "cron", result.call_id)
     assert rig.core.archive.grants(conversation) == ["shell(git status)"]
     assert rig.core.archive.typed(5) == ["What is scheduled?"]
-    rig.window.open(conversation)
+    rig.session.open(conversation)
     rig.go_to("11:00")
     assert statuses(rig, "tied") == statuses(rig, "paced") == ["ok"]
     assert any("还没有" in str(request["messages"]) for request in model.requests)

@@ -21,7 +21,7 @@ def tell(kind, **fields):
 
 
 def run_window(clock, conversation=None):
-    from mimo_tui.cli.build import open_window
+    from mimo_tui.cli.build import open_session
     from mimo_tui.commands.slash import submit
     from mimo_tui.session.board import Board
     from mimo_tui.views import events
@@ -37,7 +37,7 @@ def run_window(clock, conversation=None):
             tell("shown", conversation=event.conversation, read_only=window.conversation is None)
 
     options = Namespace(model=None, base_url=None, allow=[], latest=False, resume=conversation)
-    with open_window(options, clock, "window") as window:
+    with open_session(options, clock, "window") as window:
         board = Board(window.host)
         window.core.listen(on_event)
         window.inbox.attend()

@@ -14,11 +14,10 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 from mimo_tui.base.words import split_words
-from mimo_tui.cli.build import open_window
+from mimo_tui.cli.build import open_session
 from mimo_tui.commands.caller import Caller
-from mimo_tui.commands.slash import submit
+from mimo_tui.commands.slash import Commands
 from mimo_tui.commands.verbs import perform, read_line
-from mimo_tui.session.board import Board
 from mimo_tui.views.events import Alerted
 from tests.support.waiting import until
 
@@ -52,9 +51,9 @@ class Rig:
         self.events = []
         self._stack = ExitStack()
         options = Namespace(model=None, base_url=None, allow=list(allow), latest=False, resume=resume)
-        self.window = self._stack.enter_context(open_window(options, clock, role))
-        self.host, self.core = self.window.host, self.window.core
-        self.board = Board(self.host)
+        self.session = self._stack.enter_context(open_session(options, clock, role))
+        self.host, self.core = self.session.host, self.session.core
+        self.board, self.commands = self.session.board, Commands(self.session)
         self.core.listen(self.events.append)
         self._changes = 0
         on_change = self.core.db.on_change
@@ -66,13 +65,13 @@ class Rig:
         until(lambda: all(thread.name != "backup" for thread in threading.enumerate()))
 
     def type(self, line, *, settle=True):
-        answer = submit(self.window, line)
+        answer = self.commands.submit(line)
         if settle:
             self.settle()
         return answer
 
     def cron(self, line):
-        caller = Caller(self.core, self.window.folder, self.window.model_if_any)
+        caller = Caller(self.core, self.session.folder, self.session.model_if_any)
         return perform(caller, *read_line(caller, split_words(line)))
 
     def task(self, name=None):
@@ -90,7 +89,7 @@ class Rig:
         return self.board.rows([self.task(name).id])[0]
 
     def entries(self, kind=None, conversation=None):
-        transcript = self.core.archive.transcript(conversation or self.window.conversation_id)
+        transcript = self.core.archive.transcript(conversation or self.session.conversation_id)
         return [entry for entry in transcript.entries(transcript.ids()) if kind in (None, entry.kind)]
 
     def alerts(self, kind=None):

@@ -70,7 +70,7 @@ class Ui:
 
 @asynccontextmanager
 async def opened(rig, size=(120, 30), *, pick=False):
-    app = MimoApp(rig.window, lambda: catch_up(rig.window), pick=pick)
+    app = MimoApp(rig.session, rig.commands, lambda: catch_up(rig.session, rig.commands), pick=pick)
     async with app.run_test(size=size, notifications=True) as pilot:
         ui = Ui(rig, pilot)
         await screens.settle(pilot)

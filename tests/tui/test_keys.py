@@ -79,7 +79,7 @@ async def in_tasks(ui, count=1):
 
 async def in_long_chat(ui):
     for number in range(40):
-        ui.rig.window.tell(f"line {number:02}")
+        ui.rig.session.tell(f"line {number:02}")
     await ui.sees("line 39")
 
 
@@ -114,8 +114,8 @@ async def answers(ui):
     await ui.press(*((ui.key, "y") if ui.name == "app.answer" else ("ctrl+y", ui.key)))
     await ui.sees("Over.")
     await ui.until(lambda: "Allow shell?" not in ui.text)
-    assert (rig.window.folder / "made").exists() == (ui.name != "question.no")
-    assert bool(rig.core.archive.grants(rig.window.conversation_id)) == (ui.name == "question.conversation")
+    assert (rig.session.folder / "made").exists() == (ui.name != "question.no")
+    assert bool(rig.core.archive.grants(rig.session.conversation_id)) == (ui.name == "question.conversation")
     assert bool(rig.core.settings.allow) == (ui.name == "question.always")
 
 
@@ -155,7 +155,7 @@ async def searches(ui):
 
 @behaviour("app.folds")
 async def unfolds(ui):
-    (ui.rig.window.folder / "notes").write_text("inner words")
+    (ui.rig.session.folder / "notes").write_text("inner words")
     ui.model.script(call("read", path="notes"), "Read.")
     await ui.enter("go")
     await ui.sees("Read.")
@@ -315,7 +315,7 @@ async def goes_to_a_runs_conversation(ui):
     await ui.sees("go to the run", "The report.")
     await ui.press("enter")
     await ui.sees("◷ 11:00  look around", "The report.")
-    assert ui.rig.window.conversation_id == ui.rig.runs()[0].conversation
+    assert ui.rig.session.conversation_id == ui.rig.runs()[0].conversation
 
 
 @behaviour("details.next_pane")
@@ -333,7 +333,7 @@ async def renames(ui):
     await in_picker(ui)
     await ui.press(ui.key, "ctrl+u", "'Plans", "enter")
     await ui.sees("▌Plans")
-    assert ui.rig.core.archive.find("Plans").id == ui.rig.window.conversation_id
+    assert ui.rig.core.archive.find("Plans").id == ui.rig.session.conversation_id
 
 
 @behaviour("conversations.delete")

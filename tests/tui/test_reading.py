@@ -109,18 +109,18 @@ def test_a_first_digest_starts_at_the_first_run_and_quotes_plain_words(rig, mode
     model.script("Two **PRs** merged.")
     rig.cron("schedule 'at 10:30' report")
     rig.walk_to("11:00")
-    rig.window.inbox.attend()
+    rig.session.inbox.attend()
     digest = rig.entries("notice")[0].text
     assert digest.startswith("Since 10:30: 1 run") and "Two PRs merged." in digest
 
 
 def test_a_second_window_does_not_retell_what_the_first_has_just_shown(launch):
     first = launch()
-    first.window.inbox.attend()
+    first.session.inbox.attend()
     first.type("/loop 1m !true")
     first.walk_to("10:05")
     second = launch()
-    second.window.inbox.attend()
+    second.session.inbox.attend()
     assert not second.entries("notice")
 
 

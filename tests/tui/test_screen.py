@@ -32,7 +32,7 @@ async def test_markup_and_escapes_stay_text_everywhere_also_after_a_restart(mode
         assert "\x1b" not in ui.text
         assert ui.written[-1] == f"\x1b]9;mimo-tui: [/] title: alert {SHOWN}\x07"
     rig.close()
-    async with opened(launch(resume=rig.window.conversation_id), (160, 40)) as ui:
+    async with opened(launch(resume=rig.session.conversation_id), (160, 40)) as ui:
         await ui.press("ctrl+o")
         await ui.sees(*wanted, "♪ [/] x [b")
         assert "\x1b" not in ui.text

@@ -32,7 +32,7 @@ async def test_a_new_user_connects_a_server_and_gets_a_reply(server, launch):
         await ui.enter("hello")
         await ui.sees("First reply.")
     assert server.headers[-1]["Authorization"] == f"Bearer {KEY}"
-    assert launch().window.model().provider.key == KEY
+    assert launch().session.model().provider.key == KEY
     assert rig.core.paths.config_file.stat().st_mode & 0o777 == 0o600
     assert not rig.core.archive.typed(9)[:-1]
 
@@ -55,9 +55,9 @@ async def test_a_model_that_fails_its_test_is_saved_only_on_a_second_enter(serve
     async with opened(rig) as ui:
         await ui.enter("another", server.url, "", "unlisted")
         await ui.sees("no such model")
-        assert rig.window.model_if_any() is None
+        assert rig.session.model_if_any() is None
         await ui.press("enter")
-        assert rig.window.model().name == "unlisted"
+        assert rig.session.model().name == "unlisted"
 
 
 async def test_escape_during_the_test_request_saves_nothing(server, launch):
@@ -69,7 +69,7 @@ async def test_escape_during_the_test_request_saves_nothing(server, launch):
         await ui.press("escape")
         await ui.sees("No model is connected yet", "❯ /model")
         await ui.until(lambda: all(thread.name != "setup" for thread in threading.enumerate()))
-    assert rig.window.model_if_any() is None
+    assert rig.session.model_if_any() is None
 
 
 async def test_a_preset_needs_its_key(launch):

@@ -47,12 +47,12 @@ async def assert_snapshot(ui, name):
 @pytest.mark.parametrize("name", SCREENS)
 async def test_screens_of_a_working_day(name, rig, model):
     size, keys = SCREENS[name]
-    rig.window.inbox.attend()
+    rig.session.inbox.attend()
     model.respond = lambda body: say("[quiet] fine", tokens=1000)
     rig.cron("schedule 'every friday at 16:00' 'Send the report' --remind")
     model.script(say(REPLY, tokens=1000))
     rig.type("how is the deploy?")
-    rig.cron(f"schedule 'every 5m' 'Deploy health' --into {rig.window.conversation_id}")
+    rig.cron(f"schedule 'every 5m' 'Deploy health' --into {rig.session.conversation_id}")
     rig.walk_to("10:16:18")
     async with opened(rig, size) as ui:
         await ui.press(*keys)

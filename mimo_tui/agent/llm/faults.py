@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from mimo_tui.agent.llm.providers import Provider
 from mimo_tui.base.errors import Problem
+from mimo_tui.base.redaction import scrubbed
 from mimo_tui.base.text import one_line
 
 Kind = Literal["passing", "account", "failed", "interrupted"]
@@ -73,7 +74,7 @@ def parse_retry_after(header: str) -> float | None:
 
 def masked(provider: Provider, words: str) -> str:
     """Words from outside as one line, without the key that some providers echo."""
-    return one_line(words.replace(provider.key, "[key]") if len(provider.key) >= 8 else words, 400)
+    return one_line(scrubbed(words, provider.key), 400)
 
 
 def from_response(provider: Provider, status: int, body: bytes, retry_after: str = "") -> Fault:

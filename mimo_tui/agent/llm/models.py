@@ -14,7 +14,6 @@ __all__ = ["PRESETS", "Catalog", "Model", "Provider", "build_provider"]
 
 CUSTOM = "custom"
 _KEY_VARIABLE = "MIMO_TUI_API_KEY"
-_SHORTEST_SECRET = 8  # Anything shorter is a placeholder such as "none", and masking it would spoil ordinary text.
 
 
 @dataclass
@@ -141,7 +140,7 @@ class Catalog:
 
     def secrets(self) -> frozenset[str]:
         found = {table.api_key for table in self._written} | set(map(_variable, self.secret_variables()))
-        return frozenset(key for key in found if len(key) >= _SHORTEST_SECRET)
+        return frozenset(key for key in found if len(key) >= redaction.SHORTEST_KEY)
 
     def _take_endpoint(self, flag: str | None) -> bool:
         """Make the endpoint of the flag or the environment the provider `custom`."""
