@@ -81,7 +81,7 @@ def tally(stage, server, tasks, kills):
         statuses, times = [run.status for run in core.runs.history(task.id, 10)], arrived[job_in(task.text)]
         if times > 1 or len(statuses) > 1:
             counts["twice"] += 1
-        elif (statuses == ["ok"] and times) or (statuses == ["interrupted"] and task.action != "reminder"):
+        elif (statuses == ["ok"] and times) or (statuses == ["interrupted"] and task.action.name != "reminder"):
             counts[statuses[0]] += 1
         else:
             counts["lost"] += 1

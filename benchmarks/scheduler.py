@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.stage import Stage, print_table
-from mimo_tui.cli.build import hosting
+from mimo_tui.cli.hosting import hosting
 from mimo_tui.views.events import RunFinished
 from tests.support.model_server import ModelServer
 from tests.support.waiting import until
@@ -44,7 +44,7 @@ def series(stage, action, number, gap, lead=1.5):
     start = stage.core.now() + timedelta(seconds=lead)
     tasks = [stage.task(action, f"job-{n}-{time.time_ns()}", start + timedelta(seconds=n * gap)) for n in range(number)]
     stage.add(tasks)
-    return {task.text: task.next_run.timestamp() for task in tasks}
+    return {task.text: task.progress.next_run.timestamp() for task in tasks}
 
 
 def spread(delays):
@@ -72,7 +72,7 @@ def idle():
 
 def handover():
     """Until a reminder has been claimed, delivered and saved."""
-    with staged(TASKS - SAMPLES) as (stage, _), hosting(stage.core, "serve") as host:
+    with staged(TASKS - SAMPLES) as (stage, _), hosting(stage.core, "serve") as (host, *_):
         ended = {}
         stage.core.listen(lambda event: isinstance(event, RunFinished) and ended.update({event.name: time.time()}))
         host.start()

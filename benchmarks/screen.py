@@ -23,7 +23,7 @@ from benchmarks.chat.mock_model import markdown
 from benchmarks.chat.terminal import COLUMNS, ROWS, Terminal
 from benchmarks.stage import Stage, print_table
 from mimo_tui.agent.llm.messages import Message
-from mimo_tui.conversations.messages import Context
+from mimo_tui.conversations.messages import SavedMessages
 from mimo_tui.scheduler.policy import Due
 from mimo_tui.scheduler.records import Ending
 from mimo_tui.scheduler.when.schedule import Schedule
@@ -89,7 +89,7 @@ def history(stage, server):
     core, replies = stage.core, [markdown(1000, seed) for seed in range(50)]
     with core.db.write():
         core.archive.touch(CHAT, str(stage.folder), "long")
-        context = Context(core.db, CHAT)
+        context = SavedMessages(core.db, CHAT)
         for number in range(5000):
             for kind, role, text in (("user", "user", f"ask{number}?"), ("reply", "assistant", replies[number % 50])):
                 core.archive.add_entry(CHAT, Entry(0, kind, core.now(), text), None)
@@ -174,7 +174,7 @@ def fires(stage, server):
     made = [
         recurring(stage, n, timedelta(minutes=1), kind, into="named", conversation=CHAT) for n, kind in enumerate(kinds)
     ]
-    stage.add(replace(task, text="echo done") if task.action == "command" else task for task in made)
+    stage.add(replace(task, text="echo done") if task.action.name == "command" else task for task in made)
     stage.paths.config_file.write_text('daily_tokens = "100000M"\ndesktop_notifications = false')
 
     def respond(body):

@@ -16,10 +16,10 @@ from datetime import timedelta
 from pathlib import Path
 
 import mimo_tui
-from mimo_tui.commands.caller import Caller
+from mimo_tui.cli.core import Core
 from mimo_tui.commands.create import draft
 from mimo_tui.config.settings import find_paths
-from mimo_tui.runs.core import Core
+from mimo_tui.runs.configuration import Configuration
 from mimo_tui.scheduler.policy import Due
 from mimo_tui.scheduler.records import Ending
 from tests.support.model_server import ModelServer
@@ -56,8 +56,8 @@ ONLY_TIDYING = ("cancel", "delete, by name", "delete, a loop")
 
 
 def fill(folder: Path, tasks: int, runs: int) -> None:
-    with closing(Core(find_paths())) as core, core.db.write():
-        caller, now = Caller(core, folder, core.catalog.default), core.now()
+    with closing(Core(Configuration(find_paths()))) as core, core.db.write():
+        caller, now = core.caller(folder), core.now()
         models = [draft(caller, {"when": when, "prompt": "check the deploy"})[0] for when in WHENS]
         for number in range(tasks):
             task = core.tasks.save(replace(models[number % len(models)], id=f"{number:08x}", name=f"task {number}"))

@@ -5,10 +5,12 @@ import os
 import sys
 from dataclasses import replace
 
+from mimo_tui.cli.core import Core
 from mimo_tui.config.settings import Paths
-from mimo_tui.runs.core import Core
+from mimo_tui.runs.actions import ACTIONS
+from mimo_tui.runs.configuration import Configuration
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import Task
+from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.when.schedule import Schedule
 from tests.support.machine import Running
 from tests.support.waiting import until
@@ -20,7 +22,7 @@ class Stage:
         self.paths = Paths(folder / "home", folder / "home")
         self.paths.config.mkdir(parents=True)
         self.paths.config_file.write_text('daily_tokens = "1000M"\ndesktop_notifications = false')
-        self.core = Core(self.paths)
+        self.core = Core(Configuration(self.paths))
         self._url = url
         self._hosts = []
         self._ids = itertools.count()
@@ -29,7 +31,14 @@ class Stage:
         """A one-shot."""
         now, model = self.core.now(), "custom/scripted" if action == "prompt" else None
         task = Task(
-            f"{next(self._ids):08x}", text, action, text, Schedule.once(due), str(self.folder), now, model=model
+            f"{next(self._ids):08x}",
+            text,
+            ACTIONS[action],
+            text,
+            Schedule.once(due),
+            str(self.folder),
+            now,
+            model=model,
         )
         return policy.armed(replace(task, **fields), due, now)
 

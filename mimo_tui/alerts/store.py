@@ -4,7 +4,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from mimo_tui.base.clock import from_ms
+from mimo_tui.base.clock import Clock, from_ms
+from mimo_tui.scheduler.task import Task
 from mimo_tui.store.database import Database
 
 _KEPT = timedelta(days=2)
@@ -17,22 +18,27 @@ class Alert(NamedTuple):
     at: datetime
     task_id: str | None = None
     conversation: str | None = None
+    run: int | None = None
 
 
 class Alerts:
-    def __init__(self, db: Database, send: Callable[[Alert], None]) -> None:
+    def __init__(self, db: Database, clock: Clock, send: Callable[[Alert], None]) -> None:
         self._db = db
+        self._now = clock
         self._send = send
 
-    def post(self, alert: Alert, *, once: str | None = None) -> None:
+    def post(self, alert: Alert, *, once: str = "") -> None:
         """Of the alerts that share a `once`, in any process, only the first counts."""
         if once and self._db.row("SELECT 1 FROM alerts WHERE once = ?", once):
             return
         with self._db.write():
-            sql = f"INSERT OR IGNORE INTO alerts ({', '.join(Alert._fields)}, once) VALUES (?, ?, ?, ?, ?, ?, ?)"
-            if self._db.insert(sql, *alert, once):
+            sql = f"INSERT OR IGNORE INTO alerts ({', '.join(Alert._fields)}, once) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            if self._db.insert(sql, *alert, once or None):
                 self._db.changed()
                 self._db.after_commit(lambda: self._send(alert))
+
+    def notice(self, task: Task, text: str, once: str = "") -> None:
+        self.post(Alert("notice", task.name, text, self._now(), task.id, task.conversation or task.origin), once=once)
 
     def unseen(self) -> list[tuple[int, Alert]]:
         rows = self._db.rows(f"SELECT id, {', '.join(Alert._fields)} FROM alerts WHERE NOT seen ORDER BY id")

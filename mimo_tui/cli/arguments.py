@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mimo_tui import __version__
+from mimo_tui.base import log
 from mimo_tui.base.clock import Clock, wall_clock
 from mimo_tui.base.errors import BadInput, Problem, suggest
 from mimo_tui.base.text import printable
+from mimo_tui.config.settings import find_paths
 
 if TYPE_CHECKING:
     import argparse
@@ -26,6 +28,7 @@ def main(arguments: Sequence[str] | None = None, clock: Clock = wall_clock) -> i
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
+        log.write_to(find_paths().data)
         code = _run(list(sys.argv[1:] if arguments is None else arguments), clock)
         print(end="", flush=True)
     except Problem as error:
@@ -38,6 +41,9 @@ def main(arguments: Sequence[str] | None = None, clock: Clock = wall_clock) -> i
             print(f"mimo-tui: {printable(str(error))}", file=sys.stderr)
         # Else Python would try again at exit to write what it could not.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 1
+    except Exception as error:
+        print(f"mimo-tui: {log.error('The command line', error)}", file=sys.stderr)
         return 1
     return code
 

@@ -1,89 +1,87 @@
-"""Building a host, and the window on it, from the command line's options."""
+"""Building a user's session on a host."""
 
-import importlib
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
 
-from mimo_tui.agent.llm.models import Model
-from mimo_tui.agent.tools.base import Tool
 from mimo_tui.base.clock import Clock
-from mimo_tui.base.errors import BadInput
-from mimo_tui.config.settings import Paths, Settings, current_folder, find_paths
-from mimo_tui.conversations.conversation import Job
-from mimo_tui.runs.core import Core
+from mimo_tui.cli.core import Core
+from mimo_tui.cli.hosting import Hosting, checked_rules, hosting, open_core
+from mimo_tui.commands.slash import Commands
+from mimo_tui.config.settings import current_folder
 from mimo_tui.runs.host import Host
+from mimo_tui.session.approvals import Approvals
+from mimo_tui.session.board import Board
+from mimo_tui.session.chat import Chat
+from mimo_tui.session.digest import Digest
+from mimo_tui.session.inbox import Inbox
+from mimo_tui.session.library import Library
+from mimo_tui.session.place import Place
 from mimo_tui.session.session import Session
 from mimo_tui.store.presence import Role
 
 _PATIENCE_AT_QUIT = 0.3
 
 
-def open_core(options: Namespace, clock: Clock) -> Core:
-    core = Core(find_paths(), clock, model=options.model, base_url=options.base_url)
-    check_allowed(core.settings, core.paths)
-    if options.model or options.base_url:
-        core.catalog.default()
-    return core
-
-
-def check_allowed(settings: Settings, paths: Paths) -> None:
-    _checked(settings.allow, f"{paths.config_file}: allow")
+class Opened(NamedTuple):
+    session: Session
+    commands: Commands
+    core: Core
+    host: Host
 
 
 @contextmanager
-def hosting(core: Core, role: Role) -> Iterator[Host]:
-    """A host that has not been started, and is stopped on leaving."""
-    host = Host(core, role, _tools)
-    try:
-        yield host
-    finally:
-        host.stop()
-
-
-@contextmanager
-def open_session(options: Namespace, clock: Clock, role: Role) -> Iterator[Session]:
-    allow, folder = _checked(options.allow, "--allow"), current_folder()
-    core = open_core(options, clock)
-    try:
+def open_session(options: Namespace, clock: Clock, role: Role) -> Iterator[Opened]:
+    """With a guest host there is no screen: nobody is asked or alerted, and no conversation is kept open."""
+    allow, folder = checked_rules(options.allow, "--allow"), current_folder()
+    with ExitStack() as stack:
+        core = open_core(options, clock)
+        stack.callback(core.close, _PATIENCE_AT_QUIT)
         saved = core.archive.latest(str(folder)) if options.latest else None
         saved = core.archive.find(options.resume) if options.resume else saved
-        with hosting(core, role) as host, closing(Session(host, folder, allow, saved.id if saved else None)) as window:
-            try:
-                yield window
-            finally:
-                host.start_no_more()  # what began while the window closes would only be interrupted, or go unseen
-    finally:
-        core.close(_PATIENCE_AT_QUIT)
+        hosted = stack.enter_context(hosting(core, role))
+        session = stack.enter_context(closing(_session(core, hosted, folder, allow, has_screen=role == "window")))
+        session.open(saved.id if saved else None)
+        try:
+            yield Opened(session, Commands(session, core.caller(folder)), core, hosted.host)
+        finally:
+            hosted.host.jobs.is_stopping = True  # what began while it closes would only be interrupted, or go unseen
 
 
-def warm_up(model: Model | None) -> None:
-    """Load what the first turn needs, so that it does not wait for that. Connects to nothing."""
-    if model:
-        from mimo_tui.agent.llm import client
+def _session(core: Core, hosted: Hosting, folder: Path, allow: list[str], *, has_screen: bool) -> Session:
+    (host, name, _, start_turn), config, emit = hosted, core.config, core.emit
 
-        for name in (
-            "mimo_tui.session.chat",
-            "mimo_tui.commands.tool",
-            "mimo_tui.agent.prompts.mentions",
-            "mimo_tui.agent.prompts.files",
-        ):
-            importlib.import_module(name)
-        client.warm_up(model)
+    def has_other_window() -> bool:
+        return any(other.role == "window" and other.id != name for other in core.presence.hosts())
 
-
-def _tools(host: Host, job: Job) -> list[Tool]:
-    from mimo_tui.commands.tool import cron_tools
-
-    return cron_tools(host, job)
-
-
-def _checked(rules: tuple[str, ...], place: str) -> list[str]:
-    if not rules:
-        return []
-    from mimo_tui.agent.permissions.rules import check_rule
-
-    try:
-        return [check_rule(rule) for rule in rules]
-    except BadInput as error:
-        raise BadInput(f"{place}: {error}") from None
+    place = Place(
+        host.conversations,
+        core.archive,
+        core.tasks,
+        host.jobs,
+        emit,
+        host.worker.wake,
+        folder,
+        tuple(allow),
+        has_screen,
+    )
+    digest = Digest(core.timetable, core.statuses, config.zone)
+    inbox = Inbox(place, core.alerts, core.timetable, digest, has_other_window)
+    if has_screen:
+        host.after_step = lambda: place.follow() | inbox.collect()
+    return Session(
+        config=config,
+        approvals=Approvals(config, core.archive, emit, has_screen=has_screen),
+        inbox=inbox,
+        board=Board(core.timetable, config, core.statuses, core.holds, core.presence, host.jobs),
+        library=Library(core.archive, core.tasks, host.conversations),
+        place=place,
+        chat=Chat(start_turn, core.archive, config, emit),
+        now=core.now,
+        listen=core.listen,
+        start=host.start,
+        read_apart=core.db.read_apart,
+        durable_unserved=lambda: 0 if core.presence.anyone_fires(besides=name) else core.tasks.durable_count(),
+    )

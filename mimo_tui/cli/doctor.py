@@ -9,26 +9,29 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import Literal
 
 from mimo_tui.agent.llm.models import Catalog
-from mimo_tui.alerts.notifier import desktop_command
+from mimo_tui.alerts.channels import CHANNELS
+from mimo_tui.base import log
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import Problem
 from mimo_tui.base.redaction import scrubbed
 from mimo_tui.base.text import brief_number, count, one_line
 from mimo_tui.cli import service
-from mimo_tui.cli.build import check_allowed
+from mimo_tui.cli.core import Core
+from mimo_tui.cli.hosting import check_allowed
 from mimo_tui.cli.recovery import plan_restoration
 from mimo_tui.config.settings import Settings, find_paths, load_settings
-from mimo_tui.runs.core import Core
-from mimo_tui.runs.status import standing
+from mimo_tui.runs.configuration import Configuration
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import local_zone, show_full
 from mimo_tui.session.session import NO_MODEL
 from mimo_tui.store import backup
-from mimo_tui.store.database import FILE_NAME, DamagedStore, Database, has_been_used, size
+from mimo_tui.store.database import FILE_NAME, Database
+from mimo_tui.store.files import DamagedStore, has_been_used, size
 from mimo_tui.store.presence import Presence
 
 Findings = Iterator[tuple[Literal["ok", "note", "FAIL"], str]]
@@ -36,7 +39,7 @@ Findings = Iterator[tuple[Literal["ok", "note", "FAIL"], str]]
 _ENDPOINT_SECONDS = 30
 _MOST_TASKS = 20
 _LITTLE_ROOM = 50_000_000
-_NEXT_STEP = {"broken": "delete", "needs approval": "approve", "paused": "resume"}
+_NEXT_STEP = {"broken": "delete", "paused": "resume"}
 
 
 def examine(options: Namespace, clock: Clock) -> int:
@@ -83,6 +86,7 @@ class _Doctor:
             "terminal": _terminal,
             "notifications": self._notifications,
             "service": self._service,
+            "log": self._log,
         }
 
     def _config(self) -> Findings:
@@ -136,18 +140,17 @@ class _Doctor:
     def _backups(self) -> Findings:
         copies = backup.backups(self._store)
         for copy in copies:
-            age = rough_duration(timedelta(seconds=max(time.time() - copy.stat().st_mtime, 1)))
             if damage := backup.damage_in(copy):
                 yield "FAIL", f"{copy} is damaged ({damage}). If the store is sound, delete it; a new one will be made."
             else:
-                yield "ok", f"{copy.name} is sound, and {age} old."
+                yield "ok", f"{copy.name} is sound, and {_age(copy)} old."
         if not copies:
             yield "note", "There is none yet. A window or `mimo-tui serve` makes one when it starts."
 
     def _hosts(self) -> Findings:
         presence = Presence(self._paths.data)
         if presence.anyone_fires():
-            yield "ok", ", ".join(map(presence.describe, presence.hosts()))
+            yield "ok", ", ".join(map(str, presence.hosts()))
         else:
             yield "note", "None is running, so nothing fires. Open a window, or run `mimo-tui service install`."
 
@@ -157,13 +160,15 @@ class _Doctor:
                 ("note", "Not checked until the store opens.") if has_been_used(self._store) else ("ok", "None yet.")
             )
             return
-        with closing(Core(self._paths, self._now, settings=self._settings or Settings())) as core:
-            states = [(task, standing(core, task)) for task in core.tasks.listed()]
+        with closing(Core(Configuration(self._paths, settings=self._settings or Settings()), self._now)) as core:
+            states = [(task, core.statuses.of(task)) for task in core.tasks.listed()]
         stuck = [(task, state) for task, state in states if state.tone == "attention"]
         stuck.sort(key=lambda pair: pair[0].state != "broken")
         for task, state in stuck[:_MOST_TASKS]:
-            step = f"mimo-tui cron {_NEXT_STEP.get(state.status, 'get')} {task.id}"
-            words = f"{task.id} “{one_line(task.name, 40)}” {state.status}: {one_line(state.note)}. Next: `{step}`"
+            step = (
+                f"mimo-tui cron {'approve' if task.progress.question else _NEXT_STEP.get(task.state, 'get')} {task.id}"
+            )
+            words = f"{task.id} “{one_line(task.name, 40)}” {state.label}: {one_line(state.note)}. Next: `{step}`"
             yield "FAIL" if task.state == "broken" else "note", words
         if len(stuck) > _MOST_TASKS:
             yield "note", f"And {len(stuck) - _MOST_TASKS:,} more: see `mimo-tui cron list`."
@@ -176,12 +181,17 @@ class _Doctor:
 
     def _notifications(self) -> Findings:
         settings = self._settings or Settings()
-        desktop = desktop_command("", "") if settings.desktop_notifications else []
-        ways = [*desktop[:1], *["notify_command"] * bool(settings.notify_command)]
-        if ways:
+        if ways := [name for channel in CHANNELS if (name := channel.name(settings))]:
             yield "ok", f"Alerts go to an open window, and to {' and '.join(ways)}."
         else:
             yield "note", "Alerts reach only an open window. To get them elsewhere, set notify_command in config.toml."
+
+    def _log(self) -> Findings:
+        path = self._paths.data / log.FILE_NAME
+        if path.exists():
+            yield "note", f"An internal error was recorded {_age(path)} ago. Its traceback is in {path}."
+        else:
+            yield "ok", f"No internal error has been recorded in {path}."
 
     def _service(self) -> Findings:
         installed = service.manager(self._paths)
@@ -194,6 +204,10 @@ class _Doctor:
             yield "ok", f"Running. {installed.lifetime}"
         if self._settings and (missing := service.only_in_this_shell(self._settings)):
             yield "note", f"It lacks this shell's model. Add to {self._paths.config_file}: {'; '.join(missing)}"
+
+
+def _age(path: Path) -> str:
+    return rough_duration(timedelta(seconds=max(time.time() - path.stat().st_mtime, 1)))
 
 
 def _terminal() -> Findings:

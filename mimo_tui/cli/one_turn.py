@@ -12,9 +12,9 @@ from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.base.text import one_line, printable
 from mimo_tui.cli.build import open_session
-from mimo_tui.commands.slash import LONGEST_MESSAGE, Show, submit
+from mimo_tui.commands.slash import LONGEST_MESSAGE, Show
 from mimo_tui.session.session import Session
-from mimo_tui.views.events import EntryChanged, Event, TurnEnded
+from mimo_tui.views.events import Event, Trouble, TurnEnded
 
 _PIPE_SECONDS = 3
 _LOOK_SECONDS = 0.1
@@ -28,12 +28,12 @@ def answer(options: Namespace, clock: Clock) -> int:
         raise BadInput("With -p, -r needs the conversation's id. For this folder's last one, use -c.")
     ends: queue.SimpleQueue[TurnEnded] = queue.SimpleQueue()
     stopped = threading.Event()
-    with open_session(options, clock, "guest") as session:
+    with open_session(options, clock, "guest") as (session, commands, _, _):
         session.listen(lambda event: _follow(event, ends))
         posix.on_stop_signals(stopped.set, interrupt=True)
         if not prompt:
             session.send("message", piped, piped)
-        result = submit(session, prompt, piped)
+        result = commands.submit(prompt, piped)
         if isinstance(result, Show) or (result is None and not session.has_sent):
             raise BadInput(f"{prompt.split()[0]} needs the screen: run mimo-tui without -p.")
         end = _wait(session, ends, stopped) if result is None else TurnEnded(session.conversation_id, result, "", 0)
@@ -71,8 +71,8 @@ def _piped(*, wait: bool) -> str:
 def _follow(event: Event, ends: "queue.SimpleQueue[TurnEnded]") -> None:
     if isinstance(event, TurnEnded):
         ends.put(event)
-    elif isinstance(event, EntryChanged) and event.entry.note == "not allowed":
-        print(f"mimo-tui: {event.entry.title}: {one_line(event.entry.text, 400)}", file=sys.stderr)
+    elif isinstance(event, Trouble):
+        print(f"mimo-tui: {one_line(event.text, 400)}", file=sys.stderr)
 
 
 def _print(session: Session, end: TurnEnded, *, as_json: bool) -> None:

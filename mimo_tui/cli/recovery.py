@@ -1,7 +1,7 @@
 """Bringing back the last backup of a damaged store, for the TUI's offer and for `doctor --restore`."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,16 +9,18 @@ from mimo_tui.alerts.store import Alert, Alerts
 from mimo_tui.base.clock import from_ms, wall_clock
 from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import count, printable
+from mimo_tui.runs.actions import ACTIONS
 from mimo_tui.scheduler.policy import Keepalive
-from mimo_tui.scheduler.records import Ending
+from mimo_tui.scheduler.records import Cause, Ending, Reason
 from mimo_tui.scheduler.timetable import Timetable
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import local_zone, show_full
 from mimo_tui.store import backup
-from mimo_tui.store.database import DamagedStore, Database, has_been_used
+from mimo_tui.store.database import Database
+from mimo_tui.store.files import DamagedStore, has_been_used
 from mimo_tui.store.presence import Presence
 
-MAY_HAVE_RUN = "it may have run already: the store was restored from an earlier backup"
+MAY_HAVE_RUN = Reason(Cause.RESTORED, "it may have run already: the store was restored from an earlier backup")
 _FILE_TIME_ERROR = 1
 """Seconds by which a file's time may lag behind the write."""
 _KEEPALIVE = Keepalive(sys.maxsize, timedelta(minutes=1))
@@ -56,7 +58,9 @@ class Restoration:
         def mend(db: Database) -> None:
             if skipped := _skip_what_may_have_run(db, self.last_written):
                 words.append(f"Skipped {count(skipped, 'run')} that may have been done already.")
-            Alerts(db, lambda _: None).post(Alert("notice", "The store was damaged", " ".join(words), wall_clock()))
+            Alerts(db, wall_clock, lambda _: None).post(
+                Alert("notice", "The store was damaged", " ".join(words), wall_clock())
+            )
 
         backup.restore(self.store, self.copy, self.kept, mend)
         return printable(" ".join(words))
@@ -99,29 +103,28 @@ def _agrees(question: str) -> bool:
 def _refuse_while_in_use(store: Path) -> None:
     if hosts := Presence(store.parent).hosts():
         raise Problem(
-            f"The store cannot be restored while it is in use: {', '.join(map(Presence.describe, hosts))}. "
-            "Close or stop them first."
+            f"The store cannot be restored while it is in use: {', '.join(map(str, hosts))}. Close or stop them first."
         )
 
 
 def _skip_what_may_have_run(db: Database, until: datetime) -> int:
     """A backup does not know what was done after it was made. Only reminders are safe to deliver again."""
-    timetable, skipped = Timetable(db, lambda: until, lambda: _KEEPALIVE, lambda _: None), 0
+    timetable, skipped = Timetable(db, lambda: until, ACTIONS, lambda: _KEEPALIVE, lambda *_: None), 0
     tasks = timetable.tasks.listed()
     ties = {task.tied_to for task in tasks}
     while timetable.tasks.due(until, ties, 1):
         timetable.queue_due(ties)
     for task in tasks:
-        if task.action == "reminder":
+        if task.action.only_reminds:
             continue
         for run in timetable.runs.live(task.id):
             if run.status == "running" and run.lane != "poll":
                 continue  # the next host records it as interrupted
             if task.max_runs and task.schedule.kind != "once" and not (run.manual or task.is_gated):
                 current = timetable.tasks[task.id]
-                timetable.tasks.save(replace(current, runs=min(current.runs + run.times, task.max_runs)))
+                timetable.tasks.save(current.with_progress(runs=min(current.progress.runs + run.times, task.max_runs)))
             # A watch takes a new baseline, since the change from its old one may have been acted on.
-            db.change("DELETE FROM readings WHERE task_id = ? AND ?", task.id, task.delivery_lane == "work")
+            db.change("DELETE FROM readings WHERE task_id = ? AND ?", task.id, task.action.lane == "work")
             timetable.finish(run, Ending("skipped", MAY_HAVE_RUN))
             skipped += 1
     return skipped

@@ -5,29 +5,33 @@ import sys
 import threading
 from argparse import Namespace
 from contextlib import ExitStack, closing, suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from mimo_tui.agent.llm.models import Model
 from mimo_tui.base import posix
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import count, one_line
-from mimo_tui.cli.build import hosting, open_core, warm_up
-from mimo_tui.runs.core import Core
+from mimo_tui.cli.core import Core
+from mimo_tui.cli.hosting import hosting, open_core, warm_up
+from mimo_tui.cli.package import Package
+from mimo_tui.runs.host import Host
 from mimo_tui.scheduler.when.zones import stamp
 from mimo_tui.views.events import Event, RunFinished, Trouble
 
 _PATIENCE_AT_STOP = 0.5
+LOOK_SECONDS = 10
+_DRAIN_SECONDS = 0.1
 _MOST_UNWRITTEN = 20_000
 
 
-class _Log:
+class _Output:
     """Writes on a thread of its own, since a closed, full or unread stdout must not stop the work."""
 
     def __init__(self, clock: Clock) -> None:
         self._now = clock
         self._lines: SimpleQueue[bytes] = SimpleQueue()
-        self._thread = threading.Thread(target=self._write, name="log", daemon=True)
+        self._thread = threading.Thread(target=self._write, name="output", daemon=True)
         self._thread.start()
 
     def add(self, line: str) -> None:
@@ -48,39 +52,54 @@ def serve(options: Namespace, clock: Clock) -> int:
     """Runs until a signal stops it. A store that turns out to be damaged stops it too, so that it can be restored."""
     stops: SimpleQueue[None] = SimpleQueue()  # unlike an Event, safe to use in a signal handler
     posix.on_stop_signals(lambda: stops.put(None), interrupt=True)
-    core = open_core(options, clock)
+    package, core = Package(), open_core(options, clock)
 
     def on_event(event: Event) -> None:
         if isinstance(event, RunFinished):
             tokens = f" {event.tokens} tokens" if event.tokens else ""
-            log.add(f"{event.task_id} {event.status}{tokens} “{event.name}” {event.reason}")
+            output.add(f"{event.task_id} {event.status}{tokens} “{event.name}” {event.reason}")
         elif isinstance(event, Trouble) and core.db.damage:
             stops.put(None)
         elif isinstance(event, Trouble):
-            log.add(event.text)
+            output.add(event.text)
 
     with ExitStack() as stack:
-        log = stack.enter_context(closing(_Log(clock)))
+        output = stack.enter_context(closing(_Output(clock)))
         stack.callback(core.close, _PATIENCE_AT_STOP)
-        if not core.settings.cron_enabled:
-            raise Problem(core.why_not_firing)
+        if not core.config.settings.cron_enabled:
+            raise Problem(core.config.why_not_firing)
         core.listen(on_event)
-        warm_up(model := _model(core, log))
-        with hosting(core, "serve") as host:
+        warm_up(model := _model(core, output))
+        with hosting(core, "serve") as (host, *_):
             using = f"model {model.ref}" if model else "no model: prompts wait for a host that has one"
             tasks = count(core.tasks.durable_count(), "task")
-            log.add(f"serving {tasks} from {core.db.path}; {using}. {core.why_not_firing}")
+            output.add(f"serving {tasks} from {core.db.path}; {using}. {core.config.why_not_firing}")
             host.start()
-            stops.get()
-        log.add("stopped")
+            restarts = _until_stopped_or_upgraded(host, stops, package, output)
+        output.add("restarting" if restarts else "stopped")
     if core.db.damage:
         raise core.db.damage
+    if restarts and stops.empty():
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     return 0
 
 
-def _model(core: Core, log: _Log) -> Model | None:
+def _until_stopped_or_upgraded(host: Host, stops: "SimpleQueue[None]", package: Package, output: _Output) -> bool:
+    """True once a new version is installed and the runs in progress have ended."""
+    is_upgraded = False
+    while not is_upgraded or host.jobs.running:
+        with suppress(Empty):
+            stops.get(timeout=_DRAIN_SECONDS if is_upgraded else LOOK_SECONDS)
+            return False
+        if not is_upgraded and (is_upgraded := package.is_replaced()):
+            output.add("a new version is installed; restarting once the runs in progress have ended")
+            host.drain()
+    return True
+
+
+def _model(core: Core, output: _Output) -> Model | None:
     try:
-        return core.catalog.default()
+        return core.config.catalog.default()
     except Problem as error:
-        log.add(str(error))
+        output.add(str(error))
         return None

@@ -13,9 +13,10 @@ from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.base.text import count, one_line
 from mimo_tui.cli.build import open_session
-from mimo_tui.commands.slash import Commands
 
 if TYPE_CHECKING:
+    from mimo_tui.cli.build import Opened
+    from mimo_tui.commands.slash import Commands
     from mimo_tui.session.session import Session
 
 _NAMED = 5
@@ -35,8 +36,8 @@ def show(options: Namespace, clock: Clock) -> int:
     from mimo_tui.tui.compat.driver import Output
 
     with ExitStack() as stack:
-        session = _open(stack, options, clock)
-        app = MimoApp(session, Commands(session), lambda: _warm_up(session), pick=options.resume == "")
+        session, commands, _, _ = _open(stack, options, clock)
+        app = MimoApp(session, commands, lambda: _warm_up(session, commands), pick=options.resume == "")
         posix.on_stop_signals(app.stop, interrupt=True)
         try:
             app.run()
@@ -48,8 +49,8 @@ def show(options: Namespace, clock: Clock) -> int:
     return 0
 
 
-def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Session":
-    from mimo_tui.store.database import DamagedStore
+def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Opened":
+    from mimo_tui.store.files import DamagedStore
 
     try:
         return stack.enter_context(open_session(options, clock, "window"))
@@ -61,13 +62,13 @@ def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Session":
     return stack.enter_context(open_session(options, clock, "window"))
 
 
-def _warm_up(session: "Session") -> None:
-    from mimo_tui.cli.build import warm_up
+def _warm_up(session: "Session", commands: "Commands") -> None:
+    from mimo_tui.cli.hosting import warm_up
     from mimo_tui.tui.launch import catch_up
 
     try:
         warm_up(session.model_if_any())
-        catch_up(session, Commands(session))
+        catch_up(session, commands)
     finally:
         gc.freeze()  # what exists by now lasts, so no later collection need look at it
         gc.enable()

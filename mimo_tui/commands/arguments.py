@@ -7,7 +7,8 @@ from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line
 from mimo_tui.base.words import Word, joined
 from mimo_tui.commands.caller import Args
-from mimo_tui.commands.options import OPTIONS, REPEATED, TASK_KEYS, Option
+from mimo_tui.commands.options import OPTIONS, REPEATED, TASK_KEYS
+from mimo_tui.scheduler.option import Option
 
 _OPTION = re.compile(r"(?:--|—)([A-Za-z][A-Za-z_-]*)(?:=(.*))?", re.DOTALL)
 

@@ -1,15 +1,23 @@
 """What a cron verb is given and what it gives back, whichever way it was reached."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput
 from mimo_tui.base.text import one_line
-from mimo_tui.runs.core import Core
-from mimo_tui.scheduler.records import Task
+from mimo_tui.conversations.archive import Archive
+from mimo_tui.runs.configuration import Configuration
+from mimo_tui.runs.holds import Holds
+from mimo_tui.runs.status import Statuses
+from mimo_tui.scheduler.run_store import RunStore
+from mimo_tui.scheduler.task import Task
+from mimo_tui.scheduler.task_store import TaskStore
+from mimo_tui.scheduler.timetable import Timetable
+from mimo_tui.store.database import Database
+from mimo_tui.store.presence import Presence
 
 if TYPE_CHECKING:
     from mimo_tui.agent.llm.models import Model
@@ -19,15 +27,20 @@ Args = dict[str, Any]
 """By the names in `options`: text, a bool for a flag, a list of texts for what may be repeated."""
 
 
-def check_characters(text: str) -> None:
-    """Refuse what can be in no path, command or stored text."""
-    if re.search("[\0\ud800-\udfff]", text):
-        raise BadInput("The text holds a NUL character, or is not valid UTF-8.")
-
-
 @dataclass(frozen=True)
 class Caller:
-    core: Core
+    """Who calls a verb, and what the verb works on."""
+
+    config: Configuration
+    timetable: Timetable
+    tasks: TaskStore
+    runs: RunStore
+    holds: Holds
+    statuses: Statuses
+    archive: Archive
+    presence: Presence
+    db: Database
+    now: Clock
     folder: Path
     model: Callable[[], "Model | None"]
     conversation: str | None = None
@@ -43,7 +56,7 @@ class Caller:
         return self.require is not None
 
     def running_task(self) -> Task | None:
-        return self.core.tasks.get(self.running) if self.running else None
+        return self.tasks.get(self.running) if self.running else None
 
     def owns(self, task: Task) -> bool:
         return task.id == self.running or (self.conversation is not None and task.origin == self.conversation)
@@ -55,7 +68,7 @@ class Caller:
         """A running task may leave out its own id."""
         if not (text := text or self.running):
             raise BadInput("Say which task: give its id or name. `list` shows them.")
-        task = self.core.tasks.find(text)
+        task = self.tasks.find(text)
         if self.is_model and not self.sees(task):
             raise BadInput(f"There is no task '{one_line(text, 40)}' in this conversation.")
         return task
@@ -68,3 +81,7 @@ class Answer:
     """What `--json` prints."""
     run: int | None = None
     """A run that was queued. The shell waits for its outcome."""
+    advice: str = ""
+    """The part of `text` that says what may be typed next."""
+    is_news: bool = False
+    """A confirmation, which is the user's to read whatever the model goes on to say."""

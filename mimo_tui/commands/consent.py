@@ -12,19 +12,22 @@ from mimo_tui.base.text import count
 from mimo_tui.commands.caller import Caller
 from mimo_tui.runs.status import kind_of
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import CANCELLED, Task
+from mimo_tui.scheduler.option import shown
+from mimo_tui.scheduler.records import Cause
+from mimo_tui.scheduler.task import FIELD_OPTIONS, Task
 from mimo_tui.scheduler.when.durations import format_duration
 
 MOST_BY_MODEL = 50
-_RETIMING = {"schedule", "slot", "next_run", "armed_at", "zone", "active_hours", "jitter", "max_late", "paced"}
-_LEEWAY = timedelta(seconds=2)
-_PAST_ITS_END = "run again after its life is over"
-_PLAINLY = {"True": "on", "False": "off", "None": "none"}
+_RETIMING = {"schedule", "progress", "zone", "paced", *(option.field for option in FIELD_OPTIONS if option.is_timing)}
 _SETTINGS = {
     "folder": "in the folder",
     "model": "with the model",
-    **{name: f"with --{name}" for name in ("into", "durable", "after", "busy", "timeout")},
+    "into": "with --into",
+    "after": "with --after",
+    **{option.field: f"with {option.flag}" for option in FIELD_OPTIONS if not (option.power or option.is_timing)},
 }
+_LEEWAY = timedelta(seconds=2)
+_PAST_ITS_END = "run again after its life is over"
 
 
 def check_new(caller: Caller, task: Task) -> None:
@@ -33,13 +36,13 @@ def check_new(caller: Caller, task: Task) -> None:
     _check_room(caller)
     _check_pace(caller, task)
     powers, parent = _powers(caller, task), caller.running_task()
-    if parent and task.action == "prompt" and policy.has_expired(parent, caller.core.now()):
+    if parent and task.action.calls_model and policy.has_expired(parent, caller.now()):
         powers.append(f"go on after task {parent.id}, which has expired")
     elif parent and parent.expires_at and task.expires_at and task.expires_at > parent.expires_at:
         powers.append(f"outlive task {parent.id}, which makes it")
-    elif parent and task.action == "prompt" and _line_is_spent(caller, parent):
+    elif parent and task.action.calls_model and _line_is_spent(caller, parent):
         powers.append(f"go on with the line of tasks that {parent.founder} began, whose life is over")
-    if task.action == "prompt" and _is_visitor(caller):
+    if task.action.calls_model and _is_visitor(caller):
         powers.append("use this conversation's permissions")
     if powers:
         _ask(caller, f"Schedule a {kind_of(task)} ({task.schedule.words})", powers, task)
@@ -49,7 +52,7 @@ def check_change(caller: Caller, before: Task, after: Task) -> None:
     if not caller.is_model:
         return
     changed = {name for name, value in vars(after).items() if value != getattr(before, name)}
-    is_retimed = bool(changed & {"schedule", "next_run"})
+    is_retimed = "schedule" in changed or after.progress.next_run != before.progress.next_run
     if is_retimed:
         _check_pace(caller, after)
     if is_retimed and not before.is_live:
@@ -57,13 +60,12 @@ def check_change(caller: Caller, before: Task, after: Task) -> None:
     had, has = _powers(caller, before), _powers(caller, after)
     longer = _longer_life(caller, before, after, is_retimed=is_retimed)
     # Going back to this conversation's folder or model is a gift too, to a task that was kept from them.
-    moved = bool(changed & {"folder", "model"}) and before.action == "prompt"
-    if caller.core.holds.budget_of(after) > caller.core.holds.budget_of(before):
+    moved = bool(changed & {"folder", "model"}) and before.action.calls_model
+    if caller.holds.budget_of(after) > caller.holds.budget_of(before):
         longer.append(_spending(caller, after))
     if set(has) - set(had) or longer or moved or (had and changed - _RETIMING) or not _is_in_reach(caller, before):
         what = f"Change {_which(caller, before)} to a {kind_of(after)} ({after.schedule.words})"
-        values = {name: str(getattr(after, name)) for name in _SETTINGS if name in changed}
-        settings = [f"{_SETTINGS[name]} {_PLAINLY.get(value, value)}" for name, value in values.items()]
+        settings = [f"{words} {shown(getattr(after, name))}" for name, words in _SETTINGS.items() if name in changed]
         if "name" in changed and "text" not in changed:
             settings.append(f"named “{after.name}”")
         _ask(caller, ", ".join([what, *settings]), list(dict.fromkeys(has + longer)), after)
@@ -84,7 +86,7 @@ def check_verb(caller: Caller, verb: str, task: Task) -> None:
         powers.append(
             f"live {format_duration(task.lifetime or policy.FUSE)} more" if verb == "renew" else _PAST_ITS_END
         )
-    elif _owns(caller, task) and not (revives and (powers or caller.running or task.reason == CANCELLED)):
+    elif _owns(caller, task) and not (revives and (powers or caller.running or task.reason.cause is Cause.CANCELLED)):
         return
     _ask(caller, f"{verb.capitalize()} {_which(caller, task)} ({task.schedule.words})", powers, task)
 
@@ -93,7 +95,7 @@ def _check_room(caller: Caller) -> None:
     """A fire into a new conversation would start the count afresh, so all that stems from one task counts too."""
     parent = caller.running_task()
     founder = (parent.founder or parent.id) if parent else None
-    if caller.core.tasks.count_by_model(caller.conversation, founder) >= MOST_BY_MODEL:
+    if caller.tasks.count_by_model(caller.conversation, founder) >= MOST_BY_MODEL:
         raise BadInput(
             f"You have {MOST_BY_MODEL} live tasks in this conversation, which is the limit. Delete one first."
         )
@@ -103,27 +105,27 @@ def _check_run(caller: Caller, task: Task) -> None:
     """Tasks that run each other would be a loop without a shortest period."""
     if task.id == caller.running:
         raise BadInput("A task cannot run itself. Use `update` with a new `when`, or `loop`.")
-    if caller.running and task.last_started and caller.core.now() - task.last_started < policy.MODEL_GAP:
+    if caller.running and policy.since_started(task, caller.now()) < policy.MODEL_GAP:
         raise BadInput(f"Task {task.id} ran less than 1m ago, so a scheduled turn cannot run it again yet.")
 
 
 def _check_pace(caller: Caller, task: Task) -> None:
     """So would a fire that sets another prompt for the next moment."""
-    if not caller.running or task.action != "prompt" or task.next_run is None or task.on_change:
+    if not caller.running or not task.action.calls_model or task.progress.next_run is None or task.on_change:
         return
-    wait = task.next_run - caller.core.now()
-    earlier = caller.core.tasks.get(task.after) if task.after else None
-    is_chained = earlier is not None and earlier.last_started is None
+    wait = task.progress.next_run - caller.now()
+    earlier = caller.tasks.get(task.after) if task.after else None
+    is_chained = earlier is not None and earlier.progress.last_started is None
     if not is_chained and wait <= (policy.MODEL_GAP - _LEEWAY if task.schedule.kind == "once" else timedelta()):
         raise BadInput("From a scheduled turn, the next prompt must be at least 1m away.")
 
 
 def _line_is_spent(caller: Caller, parent: Task) -> bool:
     """One-shots that each schedule the next are a loop, and get a loop's life."""
-    founder = caller.core.tasks.get(parent.founder) if parent.founder else None
-    if founder is None or founder.is_live or founder.ended_at is None:
+    founder = caller.tasks.get(parent.founder) if parent.founder else None
+    if founder is None or founder.is_live or founder.progress.ended_at is None:
         return False
-    return caller.core.now() >= (founder.expires_at or founder.ended_at + policy.FUSE)
+    return caller.now() >= (founder.expires_at or founder.progress.ended_at + policy.FUSE)
 
 
 def _is_visitor(caller: Caller) -> bool:
@@ -137,40 +139,36 @@ def _owns(caller: Caller, task: Task) -> bool:
 
 
 def _is_in_reach(caller: Caller, task: Task) -> bool:
-    return _owns(caller, task) and (task.is_live or not (_powers(caller, task) or task.reason == CANCELLED))
+    return _owns(caller, task) and (task.is_live or not (_powers(caller, task) or task.reason.cause is Cause.CANCELLED))
 
 
 def _is_spent(caller: Caller, task: Task) -> bool:
     """Whether it has had the life that it was given. A one-shot that keeps re-timing itself gets the usual one."""
-    if task.id == caller.running and task.runs and task.schedule.kind == "once" and not task.paced:
+    if task.id == caller.running and task.progress.runs and task.is_one_shot:
         task = replace(task, expires_at=task.expires_at or task.created_at + policy.FUSE)
-    return policy.has_expired(task, caller.core.now()) or (task.max_runs is not None and task.runs >= task.max_runs)
+    return policy.has_expired(task, caller.now()) or task.has_used_its_runs
 
 
 def _powers(caller: Caller, task: Task) -> list[str]:
     """What `task` has that the model cannot give by itself. Each completes "It may"."""
-    model, is_prompt = caller.model(), task.action == "prompt"
+    model, own = caller.model(), task.powers
+    is_costly = task.action.calls_model and (task.budget or 0) > caller.config.settings.daily_tokens // 2
     is_foreign = task.into == "named" and task.conversation != caller.conversation
     is_long_lived = policy.is_recurring_prompt(task) and (task.lifetime is None or task.lifetime > policy.FUSE)
     powers = [
-        (task.action == "command", f"run `{task.text}` unattended"),
-        (task.on_change, f"run `{task.on_change}` at each poll"),
-        (task.only_if, f"run `{task.only_if}` to decide whether to fire"),
-        (task.until, f"run `{task.until}` to decide whether to end"),
-        (task.allow, f"use {', '.join(task.allow)} without asking"),
-        (task.has_grants or task.folder != str(caller.folder), f"work in {task.folder}"),
+        (own or task.folder != str(caller.folder), f"work in {task.folder}"),
         (task.model and task.model != (model and model.ref), f"use the model {task.model}"),
-        (is_prompt and (task.budget or 0) > caller.core.settings.daily_tokens // 2, _spending(caller, task)),
+        (is_costly, _spending(caller, task)),
         (is_foreign, f"fire into conversation {task.conversation}"),
         (is_long_lived, _life(task)),
     ]
-    return [words for applies, words in powers if applies]
+    return own + [words for applies, words in powers if applies]
 
 
 def _longer_life(caller: Caller, before: Task, after: Task, *, is_retimed: bool) -> list[str]:
     ends_later = before.expires_at and (after.expires_at is None or after.expires_at > before.expires_at)
     runs_more = before.max_runs and (after.max_runs is None or after.max_runs > before.max_runs)
-    begins_to_repeat = before.schedule.kind == "once" and not before.paced and after.schedule.kind != "once"
+    begins_to_repeat = before.is_one_shot and after.schedule.kind != "once"
     gains = [
         (ends_later, _life(after)),
         (runs_more, f"have {count(after.max_runs, 'run') if after.max_runs else 'any number of runs'}"),
@@ -185,7 +183,7 @@ def _life(task: Task) -> str:
 
 
 def _spending(caller: Caller, task: Task) -> str:
-    return f"spend {caller.core.holds.budget_of(task):,} tokens a day"
+    return f"spend {caller.holds.budget_of(task):,} tokens a day"
 
 
 def _which(caller: Caller, task: Task) -> str:
@@ -197,7 +195,7 @@ def _ask(caller: Caller, request: str, powers: list[str], task: Task) -> None:
     from mimo_tui.agent.permissions.rules import exact_rule
 
     subject = f"{request}. It may {'; '.join(powers)}." if powers else f"{request}."
-    if task.action in ("prompt", "reminder"):
+    if task.text and not task.action.power:
         subject += f" Its text: “{task.text}”"
     assert caller.require
     caller.require(Need("cron", subject, (exact_rule("cron", subject),)))

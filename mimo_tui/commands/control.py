@@ -9,10 +9,10 @@ from mimo_tui.base.text import count, one_line
 from mimo_tui.commands import consent
 from mimo_tui.commands.caller import Answer, Args, Caller
 from mimo_tui.commands.describe import named, run_json, task_json, why_it_waits
-from mimo_tui.config.settings import add_allow_rules
 from mimo_tui.runs.status import ending_words
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, ENDED_ITSELF, UNREVIEWED, Question, Task
+from mimo_tui.scheduler.records import CANCELLED, UNREVIEWED, Cause, Question, Reason
+from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.when.durations import parse_duration
 from mimo_tui.scheduler.when.zones import show_full
 
@@ -23,8 +23,8 @@ def _change(caller: Caller, verb: str, tasks: list[Task], change: Callable[[Task
     """All of them or, if one is refused, none."""
     for task in tasks:
         consent.check_verb(caller, verb, task)
-    with caller.core.db.write(sync=True):
-        return [change(caller.core.tasks[task.id]) for task in tasks]
+    with caller.db.write(sync=True):
+        return [change(caller.tasks[task.id]) for task in tasks]
 
 
 def _names(args: Args) -> list[str | None]:
@@ -39,7 +39,7 @@ def _wants_all(args: Args) -> bool:
 
 def _named(caller: Caller, args: Args) -> list[Task]:
     names = _names(args)
-    if len(names) > 1 and (whole := caller.core.tasks.named(" ".join(args["ids"]))):
+    if len(names) > 1 and (whole := caller.tasks.named(" ".join(args["ids"]))):
         names = [whole]
     return list({task.id: task for task in map(caller.find, names)}.values())
 
@@ -47,31 +47,32 @@ def _named(caller: Caller, args: Args) -> list[Task]:
 def _chosen(caller: Caller, args: Args, fits: Callable[[Task], bool]) -> list[Task]:
     if not _wants_all(args):
         return _named(caller, args)
-    tasks = caller.core.tasks.listed(seen_from=caller.conversation)
+    tasks = caller.tasks.listed(seen_from=caller.conversation)
     return [task for task in tasks if fits(task) and (caller.owns(task) or not caller.is_model)]
 
 
 def _answer(caller: Caller, args: Args, done: str, tasks: list[Task], advice: str = "") -> Answer:
-    core = caller.core
 
     def line(task: Task) -> str:
-        when = task.state == "active" and task.next_run
-        return f"{done} {named(task)}." + (f" Next: {show_full(when, core.zone)}." if when else "")
+        when = task.state == "active" and task.progress.next_run
+        return f"{done} {named(task)}." + (f" Next: {show_full(when, caller.config.zone)}." if when else "")
 
     lines = [f"{done} {count(len(tasks), 'task')}."] if len(tasks) > _NAMED_IN_ANSWER or not tasks else map(line, tasks)
-    warning = core.why_not_firing if any(task.state == "active" for task in tasks) else ""
+    warning = caller.config.why_not_firing if any(task.state == "active" for task in tasks) else ""
     data = [task_json(task) for task in tasks]
     is_one = len(data) == 1 and not _wants_all(args)
-    return Answer("\n".join(lines) + f"{advice} {warning}".rstrip(), data[0] if is_one else data)
+    return Answer("\n".join(lines) + f"{advice} {warning}".rstrip(), data[0] if is_one else data, advice=advice)
 
 
 def delete(caller: Caller, args: Args) -> Answer:
     def end(task: Task) -> Task:
-        reason = ENDED_ITSELF if task.id == caller.running else CANCELLED_BY_MODEL if caller.is_model else CANCELLED
+        reason = Reason(Cause.CANCELLED_BY_MODEL, "cancelled by the model") if caller.is_model else CANCELLED
+        if task.id == caller.running:
+            reason = Reason(Cause.ENDED_ITSELF, "it ended itself")
         if task.state == "ended":
-            raise BadInput(f"Task {task.id} has already ended: {task.reason}.")
+            raise BadInput(f"Task {task.id} has already ended: {task.reason.text}.")
         # The user may be away when a task ends itself, so that gets a notice.
-        return (caller.core.timetable.stop if caller.running else caller.core.timetable.end)(task, reason)
+        return (caller.timetable.stop if caller.running else caller.timetable.end)(task, reason)
 
     tasks = _change(caller, "delete", _chosen(caller, args, lambda _: True), end)
     ids = " ".join(task.id for task in tasks)
@@ -84,7 +85,7 @@ def delete(caller: Caller, args: Args) -> Answer:
 def pause(caller: Caller, args: Args) -> Answer:
     def stop(task: Task) -> Task:
         _require_live(task)
-        return caller.core.timetable.pause(task) if task.state == "active" else task
+        return caller.timetable.pause(task) if task.state == "active" else task
 
     tasks = _chosen(caller, args, lambda task: task.state == "active")
     return _answer(caller, args, "Paused", _change(caller, "pause", tasks, stop))
@@ -93,9 +94,9 @@ def pause(caller: Caller, args: Args) -> Answer:
 def resume(caller: Caller, args: Args) -> Answer:
     def start(task: Task) -> Task:
         _require_live(task)
-        return caller.core.timetable.revive(task) if task.state == "paused" else task
+        return caller.timetable.revive(task) if task.state == "paused" else task
 
-    tasks = _chosen(caller, args, lambda task: task.state == "paused" and task.reason != UNREVIEWED)
+    tasks = _chosen(caller, args, lambda task: task.state == "paused" and not task.is_unreviewed)
     return _answer(caller, args, "Resumed", _change(caller, "resume", tasks, start))
 
 
@@ -103,7 +104,7 @@ def restore(caller: Caller, args: Args) -> Answer:
     def bring_back(task: Task) -> Task:
         if task.state != "ended":
             raise BadInput(f"Task {task.id} has not ended: it is {task.state}.")
-        return caller.core.timetable.restore(task)
+        return caller.timetable.restore(task)
 
     return _answer(caller, args, "Restored", _change(caller, "restore", _named(caller, args), bring_back))
 
@@ -112,44 +113,44 @@ def snooze(caller: Caller, args: Args) -> Answer:
     task = caller.find(args.get("id"))
     if "duration" not in args:
         raise BadInput("Say for how long, as in: snooze ID 10m.")
-    if UNREVIEWED in (task.reason, task.paused_for):
-        raise BadInput(f"Task {task.id} was {UNREVIEWED}.")
+    if task.is_unreviewed:
+        raise BadInput(f"Task {task.id} was {UNREVIEWED.text}.")
     span = parse_duration(re.sub(r"(?i)^(for|in|by) ", "", args["duration"]))
-    if caller.running and task.action == "prompt":
+    if caller.running and task.action.calls_model:
         span = max(span, policy.MODEL_GAP)
-    tasks = _change(caller, "snooze", [task], lambda task: caller.core.timetable.snooze(task, span))
+    tasks = _change(caller, "snooze", [task], lambda task: caller.timetable.snooze(task, span))
     return _answer(caller, args, "Snoozed", tasks)
 
 
 def renew(caller: Caller, args: Args) -> Answer:
-    tasks = _change(caller, "renew", [caller.find(args.get("id"))], caller.core.timetable.renew)
-    return _answer(caller, args, "Renewed", tasks, f" It ends {ending_words(tasks[0], caller.core.zone)}.")
+    tasks = _change(caller, "renew", [caller.find(args.get("id"))], caller.timetable.renew)
+    return _answer(caller, args, "Renewed", tasks, f" It ends {ending_words(tasks[0], caller.config.zone)}.")
 
 
 def run(caller: Caller, args: Args) -> Answer:
-    core, task = caller.core, caller.find(args.get("id"))
-    if core.why_not_firing:
-        raise Problem(core.why_not_firing)
-    core.timetable.check_usable(task)
+    task = caller.find(args.get("id"))
+    if caller.config.why_not_firing:
+        raise Problem(caller.config.why_not_firing)
+    caller.timetable.check_usable(task)
     consent.check_verb(caller, "run", task)
-    with core.db.write(sync=True):
-        hold = core.holds.on(task)
-        queued = core.timetable.run_now(task, skip=f"{hold.label}: {hold.reason}" if hold else "")
+    with caller.db.write(sync=True):
+        hold = caller.holds.on(task)
+        queued = caller.timetable.run_now(task, skip=hold and hold.reason)
     text = f"Not run: {queued.reason}" if hold else f"Running {named(task)} now."
     return Answer(text, run_json(queued), queued.id)
 
 
 def approve(caller: Caller, args: Args) -> Answer:
-    core, task = caller.core, caller.find(args.get("id"))
+    task = caller.find(args.get("id"))
     question = _question(task, args)
     if args.get("always"):
-        add_allow_rules(core.paths, question.rules)
-        core.reload()
-    with core.db.write(sync=True):
-        task = core.tasks[task.id]
+        caller.config.allow_always(question.rules)
+    with caller.db.write(sync=True):
+        task = caller.tasks[task.id]
         _question(task, {"question": question})
-        task = core.tasks.save(replace(task, question=None, allow=tuple(dict.fromkeys(task.allow + question.rules))))
-        core.timetable.run_now(task)
+        allow = tuple(dict.fromkeys(task.allow + question.rules))
+        task = caller.tasks.save(replace(task, allow=allow).with_progress(question=None))
+        caller.timetable.run_now(task)
     who = "Every task and conversation" if args.get("always") else "It"
     granted = f" {who} may now use {one_line(', '.join(question.rules), 400)}." if question.rules else ""
     lines = [f"Approved {named(task)}; a fresh run is queued.{granted}", *why_it_waits(caller)]
@@ -157,26 +158,25 @@ def approve(caller: Caller, args: Args) -> Answer:
 
 
 def deny(caller: Caller, args: Args) -> Answer:
-    core = caller.core
-    with core.db.write(sync=True):
+    with caller.db.write(sync=True):
         task = caller.find(args.get("id"))
         question = _question(task, args)
-        denied = (*task.denied, question.subject) if question.rules else task.denied
-        task = core.timetable.settle(core.tasks.save(replace(task, question=None, denied=denied)))
+        denied = (*task.progress.denied, question.subject) if question.rules else task.progress.denied
+        task = caller.timetable.settle(caller.tasks.save(task.with_progress(question=None, denied=denied)))
     after = "It has ended." if task.state == "ended" else "It goes on, and the model is told no if it asks again."
     return Answer(f"Denied {named(task)}. {after}", task_json(task))
 
 
 def _question(task: Task, args: Args) -> Question:
     """A dialog passes the `question` that it showed, so that its answer cannot go to a later one."""
-    if task.question is None:
+    if task.progress.question is None:
         raise BadInput(f"Task {task.id} is not waiting for an answer.")
-    if "question" in args and args["question"].subject != task.question.subject:
+    if "question" in args and args["question"].subject != task.progress.question.subject:
         raise BadInput(f"Task {task.id} now asks something else. Look again.")
-    return task.question
+    return task.progress.question
 
 
 def _require_live(task: Task) -> None:
     if not task.is_live:
         advice = " `restore` brings it back." if task.state == "ended" else ""
-        raise BadInput(f"Task {task.id} is {task.state}: {task.reason}.{advice}")
+        raise BadInput(f"Task {task.id} is {task.state}: {task.reason.text}.{advice}")

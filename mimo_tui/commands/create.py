@@ -1,7 +1,6 @@
 """The verbs that make and edit tasks."""
 
 import re
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from mimo_tui.base.errors import BadInput
@@ -11,10 +10,12 @@ from mimo_tui.commands import consent
 from mimo_tui.commands.arguments import is_shell_line
 from mimo_tui.commands.caller import Answer, Args, Caller
 from mimo_tui.commands.describe import confirmation, task_json, time_lines, zone_hint
-from mimo_tui.commands.drafting import changed_task, new_task, read_when, whole_number, zone_of
+from mimo_tui.commands.drafting import changed_task, new_task, read_when, zone_of
 from mimo_tui.commands.options import TASK_KEYS
+from mimo_tui.config import values
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import CANCELLED, Task
+from mimo_tui.scheduler.records import Cause
+from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.when.durations import parse_duration
 from mimo_tui.scheduler.when.grammar import NoTime, is_when, parse_instant, split_when
 from mimo_tui.scheduler.when.schedule import Schedule
@@ -51,9 +52,8 @@ def _by_quotes(words: list[Word]) -> Args:
 
 
 def _by_grammar(caller: Caller, words: list[Word], args: Args) -> Args:
-    core = caller.core
     try:
-        schedule, text = split_when(joined(words), core.now(), core.zone, zone_of(caller, args))
+        schedule, text = split_when(joined(words), caller.now(), caller.config.zone, zone_of(caller, args))
     except BadInput as error:
         may_go_without = not words or args.keys() & {"after", "on_change"}
         if not (may_go_without and isinstance(error, NoTime)):
@@ -67,7 +67,7 @@ def draft(caller: Caller, args: Args) -> tuple[Task, list[str]]:
         args = {"when": _WATCH_PERIOD, **args}
     if "when" not in args and "after" not in args:
         raise BadInput("Say when, as in: schedule 'every 10m' 'check the deploy'.")
-    now = caller.core.now()
+    now = caller.now()
     return new_task(caller, args, read_when(caller, args, now) if "when" in args else Schedule.once(now))
 
 
@@ -81,21 +81,20 @@ def schedule(caller: Caller, args: Args) -> Answer:
 
 def _add(caller: Caller, task: Task, notes: list[str]) -> Answer:
     consent.check_new(caller, task)
-    core = caller.core
-    with core.db.write(sync=True):
-        core.timetable.add(task)
+    with caller.db.write(sync=True):
+        caller.timetable.add(task)
         if caller.conversation:
-            core.archive.touch(caller.conversation, str(caller.folder), task.name)
+            caller.archive.touch(caller.conversation, str(caller.folder), task.name)
         if caller.conversation and not caller.running:
-            core.archive.mark_attended(caller.conversation)
-    return Answer(confirmation(caller, "Scheduled", task, notes), task_json(task))
+            caller.archive.mark_attended(caller.conversation)
+    return Answer(confirmation(caller, "Scheduled", task, notes), task_json(task), is_news=True)
 
 
 def _twin(caller: Caller, task: Task) -> Task | None:
     """The live task that the model is asking for again."""
     if not caller.is_model:
         return None
-    for other in caller.core.tasks.with_text(task.text):
+    for other in caller.tasks.with_text(task.text):
         is_same_job = all(getattr(other, name) == getattr(task, name) for name in _JOB)
         is_ours = caller.running or caller.owns(other) or other.conversation in (task.conversation, None)
         if is_same_job and is_ours and caller.sees(other) and _is_same_time(other, task):
@@ -106,34 +105,38 @@ def _twin(caller: Caller, task: Task) -> Task | None:
 def _is_same_time(old: Task, new: Task) -> bool:
     if new.schedule.kind != "once" or old.schedule.kind != "once":
         return (old.schedule.text, old.schedule.zone) == (new.schedule.text, new.schedule.zone)
-    if old.slot is None or new.slot is None:
+    was, now = old.progress.slot, new.progress.slot
+    if was is None or now is None:
         return False
-    same_delay = abs((old.slot - old.created_at) - (new.slot - new.created_at)) < timedelta(seconds=1)
-    return old.slot == new.slot or (same_delay and new.created_at - old.created_at < _REPEAT)
+    same_delay = abs((was - old.created_at) - (now - new.created_at)) < timedelta(seconds=1)
+    return was == now or (same_delay and new.created_at - old.created_at < _REPEAT)
 
 
 def loop(caller: Caller, args: Args) -> Answer:
-    core = caller.core
     asked = _seconds(args.get("delay_seconds"))
     seconds = min(max(asked, _PACE[0]), _PACE[1])
     notes = [f"{asked:g} s became {seconds:g} s: a delay is {_PACE[0]} to {_PACE[1]} s."] if asked != seconds else []
-    due, reason = core.now() + timedelta(seconds=round(seconds)), one_line(args.get("reason", ""), 120)
+    due, reason = caller.now() + timedelta(seconds=round(seconds)), one_line(args.get("reason", ""), 120)
     existing = _same_loop(caller, args.get("prompt", "").strip())
     if existing is None:
         task, more = new_task(caller, args, Schedule.once(due), paced=True)
-        return _add(caller, replace(task, pace_reason=reason), notes + more)
-    with core.db.write(sync=True):
-        task = core.tasks[existing.id]
+        return _add(caller, task.with_progress(pace_reason=reason), notes + more)
+    with caller.db.write(sync=True):
+        task = caller.tasks[existing.id]
         if not task.is_live:
-            raise BadInput(f"Loop {task.id} has ended ({task.reason}), so it cannot be re-armed. Leave it at that.")
-        if policy.has_expired(task, core.now()):
+            raise BadInput(
+                f"Loop {task.id} has ended ({task.reason.text}), so it cannot be re-armed. Leave it at that."
+            )
+        if policy.has_expired(task, caller.now()):
             raise BadInput(f"Loop {task.id} has expired, so this is its last run. The user can renew it.")
-        task = core.timetable.retime(policy.paced_to(replace(task, pace_reason=reason, misses=0), due, core.now()))
-    next_time = time_lines([task.next_run or due], core.zone)[0]
+        task = caller.timetable.retime(
+            policy.paced_to(task.with_progress(pace_reason=reason, misses=0), due, caller.now())
+        )
+    next_time = time_lines([task.progress.next_run or due], caller.config.zone)[0]
     state = "" if task.state == "active" else " It is paused, and fires once the user resumes it."
     if any(args[key] for key in args.keys() & set(TASK_KEYS) - {"now", "timezone"}):
         notes.append("Its options are as they were: `update` changes them.")
-    lines = [f"Loop {task.id} fires again at {next_time}.{state}", *notes, core.why_not_firing]
+    lines = [f"Loop {task.id} fires again at {next_time}.{state}", *notes, caller.config.why_not_firing]
     return Answer(" ".join(filter(None, lines)), task_json(task))
 
 
@@ -145,29 +148,29 @@ def _seconds(value: str | None) -> float:
 
 def _same_loop(caller: Caller, prompt: str) -> Task | None:
     """The loop with this prompt. In a loop's own fire any other prompt means it too, since models reword."""
-    text, tasks = prompt.removeprefix("!"), caller.core.tasks
+    text, tasks = prompt.removeprefix("!"), caller.tasks
     same = [task for task in tasks.with_text(text, ended=True) if task.paced and task.folder == str(caller.folder)]
     same = [task for task in same if caller.owns(task) or task.origin == caller.conversation]
     running = caller.running_task()
     candidates = [task for task in same if task.is_live] + ([running] if running and running.paced else [])
-    refused = [task for task in same if task.reason == CANCELLED] if caller.is_model else []
+    refused = [task for task in same if task.reason.cause is Cause.CANCELLED] if caller.is_model else []
     return next(iter(candidates + refused), None)
 
 
 def update(caller: Caller, args: Args) -> Answer:
-    core, task = caller.core, caller.find(args.get("id"))
+    task = caller.find(args.get("id"))
     if not args.keys() - {"id", "json"}:
         raise BadInput("Say what to change, as in: update ID --when 'every 1h'.")
-    core.timetable.check_usable(task)
+    caller.timetable.check_usable(task)
     consent.check_change(caller, task, changed_task(caller, task, args)[0])
-    with core.db.write(sync=True):
-        before = core.tasks[task.id]
+    with caller.db.write(sync=True):
+        before = caller.tasks[task.id]
         task, notes = changed_task(caller, before, args)
         if "allow" in args:
-            task = replace(task, denied=())
+            task = task.with_progress(denied=())
         is_retimed = task.schedule != before.schedule or ("when" in args and not before.is_live)
-        task = core.timetable.retime(task) if is_retimed else core.tasks.save(task)
-    return Answer(confirmation(caller, "Updated", task, notes), task_json(task))
+        task = caller.timetable.retime(task) if is_retimed else caller.tasks.save(task)
+    return Answer(confirmation(caller, "Updated", task, notes), task_json(task), is_news=True)
 
 
 def rename(caller: Caller, args: Args) -> Answer:
@@ -177,14 +180,17 @@ def rename(caller: Caller, args: Args) -> Answer:
 
 
 def next_times(caller: Caller, args: Args) -> Answer:
-    core = caller.core
     if "when" not in args:
         raise BadInput("Say when, as in: next 'weekdays at 9'.")
-    now = parse_instant(args["from"], core.now(), core.zone, zone_of(caller, args)) if "from" in args else core.now()
-    found, wanted = read_when(caller, args, now), whole_number("count", args.get("count", "3"), 1000)
+    now = (
+        parse_instant(args["from"], caller.now(), caller.config.zone, zone_of(caller, args))
+        if "from" in args
+        else caller.now()
+    )
+    found, wanted = read_when(caller, args, now), values.named("--count", values.whole(1, 1000), args.get("count", "3"))
     times: list[datetime] = []
     while len(times) < wanted and (time := found.after(times[-1] if times else now)):
         times.append(time)
     heading = f"{found.words} ({found.zone or 'UTC'})" if found.kind == "cron" else found.words
-    lines = [heading, *time_lines(times, core.zone), *zone_hint(found, core.zone)]
+    lines = [heading, *time_lines(times, caller.config.zone), *zone_hint(found, caller.config.zone)]
     return Answer("\n".join(lines), {"times": [stamp(time) for time in times]})

@@ -6,10 +6,10 @@ from typing import Any
 
 from mimo_tui.base.text import brief_number, clip, count, one_line
 from mimo_tui.commands.caller import Caller
-from mimo_tui.runs.core import Core
-from mimo_tui.runs.status import ending_words, facts, kind_of, schedule_words, standing
+from mimo_tui.runs.status import ending_words, kind_of, schedule_words
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import Run, Task
+from mimo_tui.scheduler.records import Run
+from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import show_full, show_time, stamp, zone
@@ -24,6 +24,7 @@ def _stamp(instant: datetime | None) -> str | None:
 
 
 def task_json(task: Task) -> dict[str, Any]:
+    question = task.progress.question
     return {
         "id": task.id,
         "name": task.name,
@@ -31,20 +32,22 @@ def task_json(task: Task) -> dict[str, Any]:
         "schedule": task.schedule.text,
         "timezone": task.schedule.zone or "UTC",
         "state": task.state,
-        "next_run": _stamp(task.next_run) if task.state == "active" else None,
+        "next_run": _stamp(task.progress.next_run) if task.state == "active" else None,
         "durable": task.durable,
         "kind": "loop" if task.paced else "cron",
-        "action": task.action,
+        "action": task.action.name,
         "words": task.schedule.words,
-        "reason": task.reason,
-        "question": task.question and f"{task.question.tool}: {task.question.subject}",
+        "cause": task.reason.cause,
+        "reason": task.reason.text,
+        "question": question and f"{question.tool}: {question.subject}",
         "folder": task.folder,
         "model": task.model,
         "conversation": task.conversation,
         "expires_at": _stamp(task.expires_at),
         "allow": list(task.allow),
-        "runs": task.runs,
-        "polls": task.polls,
+        "runs": task.progress.runs,
+        "polls": task.progress.polls,
+        "options": {option.key: option.show(value) for option, value in task.options_set()},
     }
 
 
@@ -55,6 +58,7 @@ def run_json(run: Run) -> dict[str, Any]:
         "started_at": _stamp(run.started_at),
         "finished_at": _stamp(run.finished_at),
         "status": run.status,
+        "cause": run.cause,
         "reason": policy.reason_in_full(run),
         "output": run.output,
         "tokens": run.tokens,
@@ -68,26 +72,26 @@ def named(task: Task) -> str:
     return f"{task.id} “{one_line(task.name, 60)}”"
 
 
-def task_line(core: Core, task: Task) -> str:
-    state, now = standing(core, task), core.now()
-    parts = [task.id, one_line(task.name, 40), f"{kind_of(task)}, {schedule_words(task, core.zone)}"]
-    if state.counts_down and task.next_run:
-        wait = f"in {rough_duration(task.next_run - now)}" if task.next_run > now else "due"
-        parts.append(f"next {show_time(task.next_run, now, core.zone)} ({wait})")
-    return "  ".join(filter(None, [*parts, ": ".join(filter(None, [state.status, one_line(state.note, 160)]))]))
+def task_line(caller: Caller, task: Task) -> str:
+    state, now, next_run = caller.statuses.of(task), caller.now(), task.progress.next_run
+    parts = [task.id, one_line(task.name, 40), f"{kind_of(task)}, {schedule_words(task, caller.config.zone)}"]
+    if state.counts_down and next_run:
+        wait = f"in {rough_duration(next_run - now)}" if next_run > now else "due"
+        parts.append(f"next {show_time(next_run, now, caller.config.zone)} ({wait})")
+    return "  ".join(filter(None, [*parts, ": ".join(filter(None, [state.label, one_line(state.note, 160)]))]))
 
 
-def task_page(core: Core, task: Task) -> str:
-    lines = [task_line(core, task), *(f"  {label:<10}{value}" for label, value in facts(core, task))]
-    if task.question:
-        lines += [f"  Asks      {task.question.tool}: {task.question.subject}", task.question.diff]
+def task_page(caller: Caller, task: Task) -> str:
+    lines = [task_line(caller, task), *(f"  {label:<10}{value}" for label, value in caller.statuses.facts(task))]
+    if question := task.progress.question:
+        lines += [f"  Asks      {question.tool}: {question.subject}", question.diff]
     return "\n".join(filter(None, [*lines, task.prompt]))
 
 
-def run_lines(core: Core, run: Run, output: int) -> str:
+def run_lines(caller: Caller, run: Run, output: int) -> str:
     """`output` is how many characters of the run's output to give."""
     tokens = f"{brief_number(run.tokens)} tokens" if run.tokens else ""
-    due = show_time(run.due_at, core.now(), core.zone, seconds=True)
+    due = show_time(run.due_at, caller.now(), caller.config.zone, seconds=True)
     head = "  ".join(filter(None, [due, run.task_id, run.status, tokens, one_line(policy.reason_in_full(run), 300)]))
     return "\n".join([head, *(f"    {line}" for line in clip(run.output, output).splitlines())])
 
@@ -108,44 +112,43 @@ def zone_hint(schedule: Schedule, local: str) -> list[str]:
 
 def preview(caller: Caller, task: Task, notes: Sequence[str]) -> list[str]:
     """When it will fire and end, what it will cost, and whatever may surprise."""
-    core, now = caller.core, caller.core.now()
-    times = time_lines(policy.upcoming(task, 3) if task.state == "active" else [], core.zone)
+    now = caller.now()
+    times = time_lines(policy.upcoming(task, 3) if task.state == "active" else [], caller.config.zone)
     lines = [f"{'Next:' if index == 0 else '':<6}{time}" for index, time in enumerate(times)]
     tie = "" if task.durable else "; fires only while this conversation is open"
-    lines += [f"Ends: {ending_words(task, core.zone)}{tie}", *_forecast(caller, task), *notes]
+    lines += [f"Ends: {ending_words(task, caller.config.zone)}{tie}", *_forecast(caller, task), *notes]
     if task.after:
         lines.append(f"It starts only once task {task.after} has succeeded.")
-    if task.schedule.kind == "once" and task.next_run and task.next_run - now > _FAR:
-        lines.append(f"Warning: that is {(task.next_run - now).days} days away.")
-    return lines + zone_hint(task.schedule, core.zone)
+    if task.schedule.kind == "once" and task.progress.next_run and task.progress.next_run - now > _FAR:
+        lines.append(f"Warning: that is {(task.progress.next_run - now).days} days away.")
+    return lines + zone_hint(task.schedule, caller.config.zone)
 
 
 def confirmation(caller: Caller, done: str, task: Task, notes: Sequence[str] = ()) -> str:
-    core = caller.core
     state = "" if task.state == "active" else f" It is {task.state}."
-    lines = [f"{done} {named(task)}: {kind_of(task)}, {schedule_words(task, core.zone)}.{state}"]
+    lines = [f"{done} {named(task)}: {kind_of(task)}, {schedule_words(task, caller.config.zone)}.{state}"]
     return "\n".join([*lines, *preview(caller, task, notes), *why_it_waits(caller)])
 
 
 def why_it_waits(caller: Caller) -> list[str]:
     """A line for when nothing is there to fire what has just been stored."""
-    if caller.core.why_not_firing:
-        return [caller.core.why_not_firing]
-    if caller.in_window or caller.core.presence.anyone_fires():
+    if caller.config.why_not_firing:
+        return [caller.config.why_not_firing]
+    if caller.in_window or caller.presence.anyone_fires():
         return []
     return ["No host is running to fire it. Open mimo-tui, or run `mimo-tui serve` or `mimo-tui service install`."]
 
 
 def _forecast(caller: Caller, task: Task) -> list[str]:
-    if task.action != "prompt":
+    if not task.action.calls_model:
         return []
-    core, model = caller.core, caller.core.model_of(task)
+    model = caller.config.model_of(task)
     if model is None:
         return ["No model is connected here. Its runs wait until a window or `serve` has one."]
-    size = _TOKENS_PER_RUN + len(task.text) // 4 + core.archive.context_size(task.conversation)
-    runs = task.schedule.per_day(core.now()) * (task.active_hours.share if task.active_hours else 1)
+    size = _TOKENS_PER_RUN + len(task.text) // 4 + caller.archive.context_size(task.conversation)
+    runs = task.schedule.per_day(caller.now()) * (task.active_hours.share if task.active_hours else 1)
     runs = min(runs, task.max_runs or runs)
-    budget = min(core.holds.budget_of(task), core.settings.daily_tokens)
+    budget = min(caller.holds.budget_of(task), caller.config.settings.daily_tokens)
     is_rate = runs and not (task.on_change or task.only_if)
     tokens = min(size * runs, budget) if is_rate else size
     price = model.cost(tokens)

@@ -1,71 +1,68 @@
 """Building or changing a task from a verb's arguments. Nothing here is saved."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-from mimo_tui.base.errors import BadInput, suggest
+from mimo_tui.base.errors import BadInput
 from mimo_tui.base.text import count, is_command, one_line
 from mimo_tui.commands.arguments import is_shell_line
-from mimo_tui.commands.caller import Args, Caller, check_characters
+from mimo_tui.commands.caller import Args, Caller
 from mimo_tui.commands.options import OPTIONS
-from mimo_tui.config import values
+from mimo_tui.runs.actions import ACTIONS
+from mimo_tui.runs.actions.difference import DIFFERENCE
+from mimo_tui.runs.actions.prompt import PROMPT
+from mimo_tui.runs.actions.reminder import REMINDER
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import Task
+from mimo_tui.scheduler.option import Option, checked_text, clears
+from mimo_tui.scheduler.task import FIELD_OPTIONS, Task
 from mimo_tui.scheduler.when.durations import format_duration, parse_duration
 from mimo_tui.scheduler.when.grammar import as_one_shot, parse_when
-from mimo_tui.scheduler.when.hours import ActiveHours
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import find_zone
 
 T = TypeVar("T")
 
-LONGEST_TEXT = 100_000
 _LONGEST_CHAIN = 100
-_TIMING = ("schedule", "active_hours", "zone", "jitter")
 
 
 def zone_of(caller: Caller, args: Args) -> str | None:
-    return find_zone(args["timezone"], caller.core.zone) if "timezone" in args else None
+    return find_zone(args["timezone"], caller.config.zone) if "timezone" in args else None
 
 
 def read_when(caller: Caller, args: Args, now: datetime, zone: str | None = None) -> Schedule:
     """`zone` is the task's own, which stays unless another is given."""
     schedule = args["when"]
     if not isinstance(schedule, Schedule):
-        schedule = parse_when(schedule, now, caller.core.zone, zone_of(caller, args) or zone)
+        schedule = parse_when(schedule, now, caller.config.zone, zone_of(caller, args) or zone)
     if caller.is_model and schedule.fixes_clock and not schedule.zone:
         raise BadInput(
             f"'{schedule.text}' fixes an hour or a day, so it needs `timezone`. "
-            f"The user's zone is {caller.core.zone}. Nothing was stored."
+            f"The user's zone is {caller.config.zone}. Nothing was stored."
         )
     return schedule
 
 
-def whole_number(key: str, value: str, most: int) -> int:
-    return values.named(OPTIONS[key].flag, values.whole(1, most), value)
-
-
 def new_task(caller: Caller, args: Args, schedule: Schedule, *, paced: bool = False) -> tuple[Task, list[str]]:
     """The task, and notes on what was not taken as given."""
-    core, now, parent = caller.core, caller.core.now(), caller.running_task()
+    now, parent = caller.now(), caller.running_task()
     # A conversation that exists for one fire is nobody's to come back to, and goes if the run is quiet.
     conversation = None if parent and parent.into == "new" else caller.conversation
+    into_by_itself: Literal["own", "new"] = "own" if paced else "new"
     blank = Task(
-        *(core.tasks.new_id(), "", "reminder", "", schedule, str(caller.folder), now),
-        zone=zone_of(caller, args) or schedule.zone or core.zone,
+        *(caller.tasks.new_id(), "", REMINDER, "", schedule, str(caller.folder), now),
+        zone=zone_of(caller, args) or schedule.zone or caller.config.zone,
         origin=caller.conversation,
         by_model=caller.is_model,
         founder=(parent.founder or parent.id) if parent else None,
-        into="named" if conversation else "own" if paced else "new",
+        into="named" if conversation else into_by_itself,
         conversation=conversation,
         durable=not (caller.in_window and (paced or (schedule.kind == "interval" and not args.get("one_shot")))),
         paced=paced,
-        jitter=core.settings.jitter,
+        jitter=caller.config.settings.jitter,
     )
     task, notes = _applied(caller, blank, {"prompt": "", "remind": False, **args}, now)
     task = _armed(task, now)
@@ -75,7 +72,7 @@ def new_task(caller: Caller, args: Args, schedule: Schedule, *, paced: bool = Fa
 
 
 def changed_task(caller: Caller, task: Task, args: Args) -> tuple[Task, list[str]]:
-    now, timed = caller.core.now(), task
+    now, timed = caller.now(), task
     if "when" in args:
         timed = replace(task, schedule=read_when(caller, args, now, task.schedule.zone))
         timed = replace(timed, paced=task.paced and timed.schedule.kind == "once")
@@ -85,10 +82,14 @@ def changed_task(caller: Caller, task: Task, args: Args) -> tuple[Task, list[str
         raise BadInput("A one-shot is an instant. To move it, give --when as well as --tz.")
     timed = replace(timed, zone=zone_of(caller, args) or task.zone)
     changed, notes = _applied(caller, timed, args, now, before=task)
-    if "max_runs" in args and changed.max_runs is not None and changed.max_runs <= task.runs:
-        raise BadInput(f"--max-runs counts from the start, and it has had {count(task.runs, 'run')}. Give more.")
-    is_retimed = any(getattr(changed, name) != getattr(task, name) for name in _TIMING)
-    if (is_retimed and task.slot) or ("when" in args and not (task.slot and task.is_live)):
+    if "max_runs" in args and changed.max_runs is not None and changed.max_runs <= task.progress.runs:
+        raise BadInput(
+            f"--max-runs counts from the start, and it has had {count(task.progress.runs, 'run')}. Give more."
+        )
+    is_retimed = any(
+        getattr(changed, name) != getattr(task, name) for name in ("schedule", "active_hours", "zone", "jitter")
+    )
+    if (is_retimed and task.has_times_left) or ("when" in args and not (task.has_times_left and task.is_live)):
         return _armed(changed, now), notes
     return (_armed(changed, now) if _outlives_last_run(task, changed, now) else changed), notes
 
@@ -96,68 +97,29 @@ def changed_task(caller: Caller, task: Task, args: Args) -> tuple[Task, list[str
 def _outlives_last_run(before: Task, after: Task, now: datetime) -> bool:
     """Whether a task that had no times left, though it has not ended yet, has been given more."""
     is_extended = (after.expires_at, after.max_runs) != (before.expires_at, before.max_runs)
-    was_over = before.is_live and before.slot is None and before.schedule.kind != "once"
+    was_over = before.is_live and not before.has_times_left and before.schedule.kind != "once"
     return was_over and is_extended and not policy.has_expired(after, now)
 
 
 def _applied(
     caller: Caller, task: Task, args: Args, now: datetime, before: Task | None = None
 ) -> tuple[Task, list[str]]:
-    fields: Args = {field: _read(key, read, args[key]) for key, (field, read) in _PLAIN.items() if key in args}
+    fields: Args = {option.field: _value(option, args[option.key]) for option in FIELD_OPTIONS if option.key in args}
     task = replace(task, **fields)
     for step in (_with_text, _with_place, _with_target, _with_chain):
         task = step(caller, task, args)
-    if args.get("one_shot"):
-        task = (
-            replace(task, max_runs=task.runs + 1)
-            if task.is_gated
-            else replace(task, schedule=as_one_shot(task.schedule, now))
-        )
+    if args.get("one_shot") and task.is_gated:
+        task = replace(task, max_runs=task.progress.runs + 1)
+    elif args.get("one_shot"):
+        task = replace(task, schedule=as_one_shot(task.schedule, now))
     task, notes = within_floor(task)
     if task.on_change and task.schedule.kind == "once":
         raise BadInput("--on-change compares one poll with the next, so it needs a WHEN that repeats: 'every 30s'.")
     return _with_life(caller, task, args, now, before), notes
 
 
-def _rules(rules: list[str]) -> tuple[str, ...]:
-    from mimo_tui.agent.permissions.rules import check_rule
-
-    return tuple(dict.fromkeys(check_rule(rule) for rule in rules if not _clears(rule)))
-
-
-def _busy(value: str) -> str:
-    if (choice := value.strip().lower()) not in ("wait", "steer", "skip"):
-        raise BadInput(f"it takes wait, steer or skip.{suggest(choice, ('wait', 'steer', 'skip'))}")
-    return choice
-
-
-def _gate(command: str) -> str:
-    """The `!` of `!ls` only marks a command; that of `! pgrep train` is the shell's own "not"."""
-    return "" if _clears(command) else checked_text(re.sub(r"^!(?=\S)", "", command.strip()))
-
-
-def _clears(value: object) -> bool:
-    return isinstance(value, str) and value.strip().lower() in ("", "none")
-
-
-def _optional(read: Callable[[str], object]) -> Callable[[str], object]:
-    return lambda value: None if _clears(value) else read(value)
-
-
-_PLAIN: dict[str, tuple[str, Callable[[Any], object]]] = {
-    "durable": ("durable", bool),
-    "jitter": ("jitter", bool),
-    "busy": ("busy", _busy),
-    "max_late": ("max_late", _optional(parse_duration)),
-    "timeout": ("timeout", _optional(parse_duration)),
-    "active_hours": ("active_hours", _optional(ActiveHours.parse)),
-    "max_runs": ("max_runs", _optional(lambda value: whole_number("max_runs", value, 1_000_000))),
-    "budget": ("budget", _optional(values.parse_tokens)),
-    "allow": ("allow", _rules),
-    "on_change": ("on_change", _gate),
-    "if": ("only_if", _gate),
-    "until": ("until", _gate),
-}
+def _value(option: Option, given: object) -> object:
+    return getattr(Task, option.field) if clears(given) else _read(option.key, option.read, given)
 
 
 def _read(key: str, read: Callable[[Any], T], value: object) -> T:
@@ -168,31 +130,28 @@ def _read(key: str, read: Callable[[Any], T], value: object) -> T:
         raise BadInput(str(error) if flag in str(error) else f"{flag}: {error}") from None
 
 
-def checked_text(text: str) -> str:
-    if len(text) > LONGEST_TEXT or len(text.encode(errors="replace")) > LONGEST_TEXT:
-        raise BadInput(f"The text is over the limit of {LONGEST_TEXT // 1000} kB. Put it in a file, and name the file.")
-    check_characters(text)
-    return text
-
-
 def default_name(task: Task) -> str:
-    return one_line(task.on_change if task.action == "difference" else task.text, 40)
+    return one_line(task.text or task.on_change, 40)
 
 
 def _with_text(caller: Caller, task: Task, args: Args) -> Task:
     has_own_name = task.name != default_name(task)
     text = checked_text(args.get("prompt", task.prompt)).strip()
-    if text and args.get("remind", task.action == "reminder"):
-        task = replace(task, action="reminder", text=text)
-    elif is_shell_line(text) and ("prompt" in args or task.action != "prompt"):
-        task = replace(task, action="command", text=text[1:].strip())
+    typed = f"!{text[1:]}" if is_shell_line(text) else text
+    marked = [
+        each for each in ACTIONS.values() if each.marker and typed.startswith(each.marker) and typed != each.marker
+    ]
+    if text and args.get("remind", task.action is REMINDER):
+        task = replace(task, action=REMINDER, text=text)
+    elif marked and ("prompt" in args or task.action is not PROMPT):
+        task = replace(task, action=marked[0], text=typed.removeprefix(marked[0].marker).strip())
     elif text.lstrip("!！"):
-        task = replace(task, action="prompt", text=text)
+        task = replace(task, action=PROMPT, text=text)
     elif task.on_change:
-        task = replace(task, action="difference", text="")
+        task = replace(task, action=DIFFERENCE, text="")
     else:
         raise BadInput("Say what to do, as in: schedule 'every 10m' 'check the deploy'.")
-    name = one_line(args["name"], 80) if "name" in args else task.name if has_own_name else ""
+    name = one_line(args.get("name", task.name if has_own_name else ""), 80)
     return replace(task, name=name or default_name(task))
 
 
@@ -203,13 +162,13 @@ def _with_place(caller: Caller, task: Task, args: Args) -> Task:
             raise BadInput(f"--dir: {one_line(folder)} is not a folder.")
         task = replace(task, folder=folder)
     if "model" in args:
-        task = replace(task, model=caller.core.catalog.find(args["model"]).ref)
-    elif task.action == "prompt" and task.model is None and (model := caller.model()):
+        task = replace(task, model=caller.config.catalog.find(args["model"]).ref)
+    elif task.action.calls_model and task.model is None and (model := caller.model()):
         task = replace(task, model=model.ref)
-    if task.action == "prompt" and is_command(task.text) and args.keys() & {"prompt", "dir"}:
+    if task.action.calls_model and is_command(task.text) and args.keys() & {"prompt", "dir"}:
         from mimo_tui.agent.prompts.files import expand_command
 
-        expand_command(task.text, Path(task.folder), caller.core.paths.config)
+        expand_command(task.text, Path(task.folder), caller.config.paths.config)
     return task
 
 
@@ -220,7 +179,7 @@ def _with_target(caller: Caller, task: Task, args: Args) -> Task:
     elif into.lower() == "own" and task.into != "own":
         task = replace(task, into="own", conversation=None)
     elif into and into.lower() != "own":
-        task = replace(task, into="named", conversation=caller.core.archive.find(into).id)
+        task = replace(task, into="named", conversation=caller.archive.find(into).id)
     if not task.durable and not task.tied_to:
         raise BadInput("--no-durable ties a task to a conversation, and there is none here. Add --into ID.")
     return task
@@ -229,24 +188,24 @@ def _with_target(caller: Caller, task: Task, args: Args) -> Task:
 def _with_chain(caller: Caller, task: Task, args: Args) -> Task:
     if "after" not in args:
         return task
-    earlier = None if _clears(args["after"]) else caller.find(args["after"])
+    earlier = None if clears(args["after"]) else caller.find(args["after"])
     link = earlier
     for _ in range(_LONGEST_CHAIN):
         if link is None:
             return replace(task, after=earlier.id if earlier else None)
         if link.id == task.id:
             raise BadInput("--after: these tasks would wait for each other for ever.")
-        link = caller.core.tasks.get(link.after) if link.after else None
+        link = caller.tasks.get(link.after) if link.after else None
     raise BadInput(f"--after: a chain is at most {_LONGEST_CHAIN} tasks long.")
 
 
 def within_floor(task: Task) -> tuple[Task, list[str]]:
     """An interval that is too short is lengthened, with a note; an expression is refused."""
-    schedule, calls_model = task.schedule, task.action == "prompt" and not (task.on_change or task.only_if)
+    schedule, calls_model = task.schedule, task.action.calls_model and not (task.on_change or task.only_if)
     floor, gap = policy.MODEL_GAP if calls_model else policy.PLAIN_GAP, schedule.shortest_gap()
     if gap is None or gap >= floor:
         return task, []
-    rule = f"shortest period is {format_duration(floor)}{' when every fire calls the model' * calls_model}"
+    rule = f"shortest period is {format_duration(floor)}{' when every fire calls the model' if calls_model else ''}"
     if schedule.anchor is None:
         raise BadInput(f"'{schedule.text}' fires {format_duration(gap)} apart, but the {rule}. Try 'every 1m'.")
     note = f"{format_duration(gap)} became {format_duration(floor)}: the {rule}."
@@ -258,7 +217,7 @@ def _with_life(caller: Caller, task: Task, args: Args, now: datetime, before: Ta
     begins_to_recur = policy.is_recurring_prompt(task) and not (before and policy.is_recurring_prompt(before))
     if args.get("permanent") and "expires" in args:
         raise BadInput("Give --permanent or --expires, not both.")
-    if args.get("permanent") or _clears(args.get("expires")):
+    if args.get("permanent") or clears(args.get("expires")):
         lifetime = None
     elif "expires" in args:
         lifetime = _read("expires", parse_duration, args["expires"])
@@ -280,8 +239,8 @@ def _armed(task: Task, now: datetime) -> Task:
     if instant and task.paced:
         return policy.paced_to(task, instant, now)
     # An instant may be only moments away, and so have passed since it was read.
-    slot = (instant if _is_in_hours(task, instant) else None) if instant else policy.following(task, now)
-    if slot is None:
+    slot = instant or policy.following(task, now)
+    if slot is None or not _is_in_hours(task, slot):
         hours = f" within its active hours, {task.active_hours} {task.zone}" if task.active_hours else ""
         raise BadInput(f"'{task.schedule.text}' has no time{hours}.")
     return policy.armed(task, slot, now)

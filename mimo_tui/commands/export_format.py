@@ -2,21 +2,23 @@
 
 import typing
 from datetime import datetime, timedelta
-from functools import cache
 from typing import Any
 
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line
-from mimo_tui.scheduler.records import Task
+from mimo_tui.runs.actions import ACTIONS
+from mimo_tui.scheduler.records import Cause
+from mimo_tui.scheduler.task import Action, Progress, Task
+from mimo_tui.scheduler.task_json import FIELD_TYPES, task_from_json, task_to_json
 from mimo_tui.scheduler.when.hours import ActiveHours
 from mimo_tui.scheduler.when.schedule import Schedule
 
 EARLIEST_MS, LATEST_MS = 10**11, 32_503_680_000_000
 _NEEDED = ("id", "name", "action", "text", "schedule", "folder", "created_at")
-_NOT_CARRIED = (
-    *("origin", "conversation", "by_model", "durable", "question", "last_started", "unread", "quiet_run"),
-    *("quiet_runs", "failures", "faults", "misses", "polls", "ended_at", "paused_for", "founder"),
-)
+# An entry is flat: the definition, less what belongs to this store, and where the task has got to.
+_NOT_CARRIED = {"origin", "conversation", "by_model", "durable", "founder", *vars(Progress())} - {
+    *("state", "reason", "slot", "next_run", "armed_at", "pace_reason", "runs", "denied")
+}
 _NUMBERS = {
     datetime: (range(EARLIEST_MS, LATEST_MS), "milliseconds since 1970"),
     timedelta: (range(1, 10**12), "a number of milliseconds"),
@@ -31,21 +33,22 @@ _OTHERS = {
 
 
 def to_entry(task: Task) -> dict[str, Any]:
-    return _carried(task.to_json())
+    definition, progress = task_to_json(task)
+    return _carried(definition | progress)
 
 
 def from_entry(entry: dict[str, Any]) -> Task:
     record = {name: _whole(value) for name, value in _carried(entry).items() if value is not None}
-    kinds = _kinds()
     for name in (*_NEEDED, *record):
         if name not in record:
             raise BadInput(f"{name} is missing")
-        if name not in kinds:
-            raise BadInput(f"'{one_line(name, 40)}' is not a field.{suggest(name, kinds)}")
-        if wanted := _unlike(record[name], kinds[name]):
+        if name not in FIELD_TYPES:
+            raise BadInput(f"'{one_line(name, 40)}' is not a field.{suggest(name, FIELD_TYPES)}")
+        if wanted := _unlike(record[name], FIELD_TYPES[name]):
             raise BadInput(f"{name} must be {wanted}, not {one_line(repr(record[name]), 40)}")
     try:
-        return Task.from_json(record)
+        progress = {name: record.pop(name) for name in vars(Progress()) if name in record}
+        return task_from_json(record, progress | {"cause": Cause.OTHER if "reason" in progress else ""}, ACTIONS)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise BadInput(f"its schedule is damaged ({one_line(str(error), 80)})") from None
 
@@ -61,13 +64,6 @@ def _carried(record: dict[str, Any]) -> dict[str, Any]:
     return {**record, "into": "own"} if record.get("into") == "named" else record
 
 
-@cache
-def _kinds() -> dict[str, Any]:
-    """Each field's type, less its `| None`."""
-    hints = typing.get_type_hints(Task)
-    return {name: hint.__args__[0] if type(None) in typing.get_args(hint) else hint for name, hint in hints.items()}
-
-
 def _unlike(value: object, kind: Any) -> str:
     """What a field of this type takes in JSON, if `value` is not that."""
     if kind in _NUMBERS:
@@ -79,5 +75,6 @@ def _unlike(value: object, kind: Any) -> str:
     elif typing.get_origin(kind) is tuple:
         fits, words = isinstance(value, list) and all(isinstance(item, str) for item in value), "a list of texts"
     else:
-        fits, words = value in typing.get_args(kind), f"one of {', '.join(typing.get_args(kind))}"
+        choices = tuple(ACTIONS) if kind is Action else typing.get_args(kind)
+        fits, words = value in choices, f"one of {', '.join(choices)}"
     return "" if fits else words

@@ -1,49 +1,33 @@
-"""Every option of the cron verbs."""
+"""The table of options. One that only sets a field of a task is declared with that field, in `scheduler.task`."""
 
-from typing import NamedTuple
+from mimo_tui.scheduler.option import Option
+from mimo_tui.scheduler.task import FIELD_OPTIONS
 
-
-class Option(NamedTuple):
-    key: str
-    value: str
-    """What it takes, for help; empty for a flag."""
-    help: str
-    spelling: str = ""
-
-    @property
-    def flag(self) -> str:
-        return self.spelling or f"--{self.key.replace('_', '-')}"
-
-
-TASK_OPTIONS = (
-    Option("name", "N", "a name; by default the start of the text"),
-    Option("timezone", "ZONE", "the zone of WHEN: a name, or local", "--tz"),
-    Option("remind", "", "the text is a reminder, shown as it is"),
-    Option("one_shot", "", "end after one run"),
-    Option("max_runs", "N", "end after N runs"),
-    Option("durable", "", "fire in any window or `serve`; --no-durable: only while its conversation is open"),
-    Option("permanent", "", "never expire"),
-    Option("expires", "30d", "expire after this long"),
-    Option("into", "new|own|ID", "the conversation that fires go to"),
-    Option("busy", "wait|steer|skip", "what to do if that conversation is mid-turn"),
-    Option("max_late", "2m", "skip a run that cannot start within this"),
-    Option("active_hours", "09:00-18:00", "fire only within these hours"),
-    Option("after", "ID", "start only once that task's run has succeeded"),
-    Option("on_change", "CMD", "fire only when the command's output or exit status changes"),
-    Option("if", "CMD", "fire only when the command succeeds"),
-    Option("until", "CMD", "end once the command succeeds"),
-    Option("allow", "RULE", "a permission for this task; may be repeated"),
-    Option("budget", "TOKENS", "the most it may use in a day"),
-    Option("timeout", "15m", "the longest a run or a gate may take"),
-    Option("dir", "D", "the folder it runs in"),
-    Option("model", "M", "the model it uses"),
-    Option("jitter", "", "spread its times a little"),
-    Option("now", "", "also run once at once"),
-)
-_OTHERS = (
-    Option("when", "WHEN", "a new schedule"),
-    Option("prompt", "TEXT", "a new text"),
-    Option("reason", "R", "why this delay; shown in the sidebar"),
+# `drafting` applies these, since each needs the caller or touches several fields.
+_DRAFTED = (
+    Option("name", "N", "a name; by default the start of the text", tool="string"),
+    Option("timezone", "ZONE", "the zone of WHEN and of --active-hours: a name, or local", spelling="--tz",
+           tool="string: IANA name; needed if an expression fixes an hour or a day"),
+    Option("remind", "", "the text is a reminder, shown as it is", tool="boolean: show prompt verbatim, with no model"),
+    Option("one_shot", "", "end after one run", tool="boolean"),
+    Option("permanent", "", "never expire", tool="boolean: else a recurring prompt ends after 7 days",
+           more="Else a recurring prompt made in a chat, and any self-paced loop, ends after 7 days with a last fire."),
+    Option("expires", "30d", "expire after this long", more="There is a day's warning.", tool="string: such as 30d"),
+    Option("into", "new|own|ID", "the conversation that fires go to", tool="string: new or own conversation",
+           more="A fresh one each time (given the last report), one of its own, or that one. Default: the conversation "
+           "that made it; from the shell, `new`."),
+    Option("after", "ID", "start only once that task's run has succeeded",
+           more="If it failed, hold and say why. `WHEN` may be left out.",
+           tool="string: task id that must succeed first"),
+    Option("dir", "D", "the folder it runs in", more="By default, that at creation.", tool="string"),
+    Option("model", "M", "the model it uses", more="By default, that at creation.", tool="string"),
+)  # fmt: skip
+TASK_OPTIONS = (*_DRAFTED, *FIELD_OPTIONS, Option("now", "", "also run once at once"))
+_OF_VERBS = (
+    Option("when", "WHEN", "a new schedule",
+           tool="string: in 10m, tomorrow 9am, every 5m, weekdays at 9, or a cron expression"),
+    Option("prompt", "TEXT", "a new text", tool="string: what to do then; !cmd runs a command with no model"),
+    Option("reason", "R", "why this delay; shown in the sidebar", tool="string"),
     Option("kind", "cron|loop", "only self-paced loops, or only the rest"),
     Option("durable_only", "", "only durable tasks"),
     Option("all", "", "every task"),
@@ -52,7 +36,7 @@ _OTHERS = (
     Option("limit", "100", "how many runs to give"),
     Option("always", "", "allow it for every task and conversation"),
     Option("json", "", "answer in JSON"),
-)
-OPTIONS = {option.key: option for option in (*TASK_OPTIONS, *_OTHERS)}
+)  # fmt: skip
+OPTIONS = {option.key: option for option in (*_OF_VERBS, *TASK_OPTIONS)}
 TASK_KEYS = tuple(option.key for option in TASK_OPTIONS)
-REPEATED = ("allow",)
+REPEATED = tuple(option.key for option in TASK_OPTIONS if option.repeats)

@@ -11,38 +11,41 @@ _RUNS_FOR_MODEL = 5
 
 
 def list_tasks(caller: Caller, args: Args) -> Answer:
-    core, kind = caller.core, args.get("kind", "").strip().lower()
+    kind = args.get("kind", "").strip().lower()
     if kind not in ("", "cron", "loop"):
         raise BadInput("--kind takes cron or loop.")
-    tasks = core.tasks.listed(ended=args.get("all", False), seen_from=caller.conversation)
+    tasks = caller.tasks.listed(ended=args.get("all", False), seen_from=caller.conversation)
     tasks = [task for task in tasks if kind in ("", "loop" if task.paced else "cron")]
     tasks = [task for task in tasks if task.durable or not args.get("durable_only")]
     if args.get("json"):
         return Answer("", [task_json(task) for task in tasks])
     shown = tasks[:_IN_A_CHAT] if caller.conversation else tasks
-    lines = [task_line(core, task) for task in shown] or ["There are no tasks."]
+    lines = [task_line(caller, task) for task in shown] or ["There are no tasks."]
     if len(shown) < len(tasks):
         lines.append(f"and {count(len(tasks) - len(shown), 'more task')}")
-    return Answer("\n".join(filter(None, [*lines, core.why_not_firing])), None)
+    return Answer("\n".join(filter(None, [*lines, caller.config.why_not_firing])), None)
 
 
 def get(caller: Caller, args: Args) -> Answer:
-    core, task = caller.core, caller.find(args.get("id"))
-    last = core.runs.last_finished(task.id)
-    lines = [task_page(core, task), last and f"Last run: {run_lines(core, last, 4000)}", core.why_not_firing]
+    task = caller.find(args.get("id"))
+    last = caller.runs.last_finished(task.id)
+    lines = [
+        task_page(caller, task),
+        last and f"Last run: {run_lines(caller, last, 4000)}",
+        caller.config.why_not_firing,
+    ]
     return Answer("\n".join(filter(None, lines)), task_json(task))
 
 
 def runs(caller: Caller, args: Args) -> Answer:
-    core = caller.core
     usual = _RUNS_FOR_MODEL if caller.is_model else 100
     limit = values.named("--limit", values.whole(1, 20 if caller.is_model else 1_000_000), args.get("limit", usual))
     if args.get("id"):
-        found = core.runs.history(caller.find(args["id"]).id, limit)
+        found = caller.runs.history(caller.find(args["id"]).id, limit)
     else:
-        found = core.runs.recent(limit, seen_from=caller.conversation)
+        found = caller.runs.recent(limit, seen_from=caller.conversation)
     if args.get("json"):
         return Answer("", [run_json(run) for run in found])
     # The model is asked about reports, so it gets the newest whole.
     sizes = [(20_000 if index == 0 else 4000) if caller.is_model else 400 for index in range(len(found))]
-    return Answer("\n".join(map(run_lines, [core] * len(found), found, sizes)) or "There are no runs.", None)
+    return Answer("\n".join(map(run_lines, [caller] * len(found), found, sizes)) or "There are no runs.", None)

@@ -2,7 +2,6 @@
 
 import re
 
-from mimo_tui.agent.prompts.sentinels import default_sentinel
 from mimo_tui.base.errors import BadInput
 from mimo_tui.base.text import one_line
 from mimo_tui.base.words import as_typed, joined, split_words
@@ -23,6 +22,8 @@ _ENCLOSED = r"(?s)(?:“(.+?)”|‘(.+?)’|「(.+?)」|`(.+?)`|\"([^\"\\]+)\"|
 
 
 def loop(caller: Caller, line: str) -> Call:
+    from mimo_tui.agent.prompts.sentinels import default_sentinel
+
     if re.fullmatch(_MEANT_FOR_LOOPS, line):
         raise BadInput(f"Did you mean /loops {line}? To repeat that as a prompt, give an interval: /loop 10m {line}")
     args, words = prose_options(split_words(line), _is_interval)
@@ -89,13 +90,11 @@ def _timed(caller: Caller, line: str, fixed: Args, example: str) -> Call:
     return "schedule", args
 
 
-def loops(caller: Caller, line: str) -> Call:
-    words = split_words(line)
-    if not words or words[0].text.startswith("--"):
-        words = split_words(f"list {line}")
-    elif len(words) == 1 and words[0].text.lower() in ("pause", "resume"):
-        words = split_words(f"{line} --all")
-    return read_line(caller, words)
+def loops(line: str) -> str:
+    """The /cron line that a /loops line stands for."""
+    if not line or line.startswith("--"):
+        return f"list {line}"
+    return f"{line} --all" if line.lower() in ("pause", "resume") else line
 
 
 def cron(caller: Caller, line: str) -> Call:

@@ -1,6 +1,7 @@
 """The sidebar's keys and the task form, as verbs."""
 
 from datetime import timedelta
+from typing import Any
 
 from mimo_tui.base.errors import BadInput
 from mimo_tui.base.text import one_line
@@ -10,12 +11,12 @@ from mimo_tui.commands.caller import Args, Caller
 from mimo_tui.commands.create import draft as draft_task
 from mimo_tui.commands.describe import preview
 from mimo_tui.commands.drafting import changed_task
-from mimo_tui.commands.options import OPTIONS, TASK_KEYS
+from mimo_tui.commands.options import OPTIONS, REPEATED, TASK_KEYS
 from mimo_tui.commands.verbs import perform
 from mimo_tui.runs.status import schedule_words
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import Task
-from mimo_tui.scheduler.when.durations import format_duration
+from mimo_tui.scheduler.option import Option
+from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.when.zones import zone
 from mimo_tui.views.session import QuestionView
 from mimo_tui.views.tasks import TaskDraft
@@ -26,16 +27,16 @@ _UNDO_WITHIN = timedelta(hours=1)
 
 def press(caller: Caller, action: str, task_id: str | None) -> str:
     """Do what a sidebar key asks: cancel, undo, pause, run or snooze. Gives a line to show."""
-    core = caller.core
-    task = core.tasks.last_cancelled(core.now() - _UNDO_WITHIN) if action == "undo" else caller.find(task_id)
+    task = caller.tasks.last_cancelled(caller.now() - _UNDO_WITHIN) if action == "undo" else caller.find(task_id)
     if task is None:
         raise BadInput("There is no cancel to undo.")
     verb = {
         "undo": "restore",
         "pause": "resume" if task.state == "paused" else "pause",
-        "snooze": "renew" if policy.wants_renewal(task, core.now()) else "snooze",
+        "snooze": "renew" if policy.wants_renewal(task, caller.now()) else "snooze",
     }.get(action, action)
-    return perform(caller, verb, {"id": task.id, "duration": SNOOZE}).text.partition(" `restore")[0]
+    done = perform(caller, verb, {"id": task.id, "duration": SNOOZE})
+    return done.text.removesuffix(done.advice) if verb == "cancel" else done.text
 
 
 def answer(caller: Caller, task_id: str, question: QuestionView, choice: str) -> str:
@@ -50,8 +51,8 @@ class TaskEditor:
         self._caller = caller
         self._task = caller.find(task_id) if task_id else None
         if self._task:
-            caller.core.timetable.check_usable(self._task)
-        self.draft = _draft_of(self._task, caller.core.zone) if self._task else TaskDraft()
+            caller.timetable.check_usable(self._task)
+        self.draft = _draft_of(self._task, caller.config.zone) if self._task else TaskDraft()
 
     def preview(self, draft: TaskDraft) -> str:
         args = self._arguments(draft)
@@ -59,7 +60,7 @@ class TaskEditor:
             task, notes = changed_task(self._caller, self._task, args)
         else:
             task, notes = draft_task(self._caller, {**args, "prompt": args.get("prompt") or "…"})
-        return "\n".join([schedule_words(task, self._caller.core.zone), *preview(self._caller, task, notes)])
+        return "\n".join([schedule_words(task, self._caller.config.zone), *preview(self._caller, task, notes)])
 
     def save(self, draft: TaskDraft) -> None:
         args = self._arguments(draft)
@@ -78,7 +79,7 @@ class TaskEditor:
         return removed | {key: value for key, value in after.items() if before.get(key) != value}
 
 
-_CLEARED: Args = {"allow": [], "busy": "wait", "name": "", "prompt": "", "timezone": "local"}
+_CLEARED: Args = {**{key: [] for key in REPEATED}, "name": "", "prompt": "", "timezone": "local"}
 
 
 def _as_arguments(draft: TaskDraft) -> Args:
@@ -94,25 +95,11 @@ def _draft_of(task: Task, local: str) -> TaskDraft:
     if schedule.kind == "once" and schedule.anchor:
         when = f"at {schedule.anchor.astimezone(zone(schedule.zone or local)):%Y-%m-%d %H:%M:%S}".removesuffix(":00")
     shows_zone = schedule.zone and (schedule.zone != local or schedule.fixes_clock)
-    values = {
-        "timezone": shows_zone and schedule.zone,
-        "remind": task.action == "reminder",
-        "durable": task.durable,
-        "jitter": task.jitter,
-        "max_runs": task.max_runs,
-        "busy": task.busy != "wait" and task.busy,
-        "max_late": task.max_late and format_duration(task.max_late),
-        "timeout": task.timeout and format_duration(task.timeout),
-        "active_hours": task.active_hours,
-        "after": task.after,
-        "on_change": task.on_change,
-        "if": task.only_if,
-        "until": task.until,
-        "budget": task.budget,
-    }
-    words = [
-        OPTIONS[key].flag + ("" if value is True else f" {quote(str(value))}") for key, value in values.items() if value
+    given: list[tuple[Option, Any]] = [
+        (OPTIONS["timezone"], shows_zone and schedule.zone),
+        (OPTIONS["remind"], task.action.only_reminds),
     ]
-    return TaskDraft(
-        when, task.prompt, task.name, " ".join([*words, *(f"--allow {quote(rule)}" for rule in task.allow)])
-    )
+    given += [(OPTIONS["after"], task.after), (OPTIONS["durable"], task.durable), *task.options_set()]
+    each = [(option, one) for option, value in given if value for one in (value if option.repeats else [value])]
+    words = [f"{option.flag} {quote(option.show(value))}" if option.value else option.flag for option, value in each]
+    return TaskDraft(when, task.prompt, task.name, " ".join(words))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from mimo_tui.agent.tools import arguments
@@ -11,11 +12,11 @@ from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import clip, one_line
 from mimo_tui.base.words import split_words
-from mimo_tui.commands.caller import Args, Caller
-from mimo_tui.commands.options import OPTIONS, REPEATED
+from mimo_tui.commands.caller import Answer, Args, Caller
+from mimo_tui.commands.options import OPTIONS, REPEATED, TASK_OPTIONS
 from mimo_tui.commands.verbs import VERBS, asks_for_help, find_verb, help_text, perform, read_line
-from mimo_tui.conversations.conversation import Job
-from mimo_tui.runs.host import Host
+from mimo_tui.runs.jobs import Job
+from mimo_tui.scheduler.when.durations import parse_duration
 
 _DESCRIPTION = (
     "Schedule and manage future turns, reminders and watches. Use it only for a future turn; ask if the time or the "
@@ -25,36 +26,14 @@ _DESCRIPTION = (
 _SCHEMA = arguments.schema(
     (),
     action="string",
-    when="string: in 10m, tomorrow 9am, every 5m, weekdays at 9, or a cron expression",
-    timezone="string: IANA name; needed if an expression fixes an hour or a day",
-    prompt="string: what to do then; !cmd runs a command with no model",
     id="string",
     delay_seconds="integer: for loop and snooze",
-    reason="string",
-    name="string",
-    remind="boolean: show prompt verbatim, with no model",
-    one_shot="boolean",
-    durable="boolean: also fire while this chat is closed",
-    permanent="boolean: else a recurring prompt ends after 7 days",
-    on_change="string: shell command; fire only when its output changes",
-    **{"if": "string: shell command; fire only if it succeeds"},
-    until="string: shell command; end once it succeeds",
-    after="string: task id that must succeed first",
-    allow="array: rules such as shell(gh pr *), edit(src/**)",
-    max_runs="integer",
-    expires="string: such as 30d",
-    into="string: new or own conversation",
-    busy="string: wait, steer or skip",
-    max_late="string",
-    active_hours="string: 09:00-18:00",
-    budget="integer: tokens a day",
-    timeout="string",
-    dir="string",
-    model="string",
+    **{option.key: option.tool for option in OPTIONS.values() if option.tool},
     script="string: instead of all else, a line such as: list --all",
 )
 _SCHEMA["properties"]["action"]["enum"] = [name for name, verb in VERBS.items() if verb.for_model]
-_SCHEMA["properties"]["allow"]["items"] = {"type": "string"}
+for _key in REPEATED:
+    _SCHEMA["properties"][_key]["items"] = {"type": "string"}
 del _SCHEMA["required"]
 _OTHER_NAMES = {
     "cron": "when",
@@ -65,41 +44,44 @@ _OTHER_NAMES = {
     "message": "prompt",
 }
 _PLAIN = ("action", "script", "id", "delay_seconds", "duration")
-_SPANS = ("timeout", "max_late", "delay_seconds", "duration")
+_SPANS = ("delay_seconds", "duration", *(option.key for option in TASK_OPTIONS if option.read is parse_duration))
+_NUMBERS = (*_SPANS, *(option.key for option in TASK_OPTIONS if option.tool.startswith("integer")))
 _LONGEST_ANSWER = 30_000
 
 
-def cron_tools(host: Host, job: Job) -> list[Tool]:
-    if not host.core.settings.cron_enabled:
-        return []
+def cron_tools(user: Caller, job: Job) -> list[Tool]:
+    """A `ToolSource`, once it is given the process's caller."""
 
     def run(given: Mapping[str, Any], context: ToolContext) -> Result:
         assert job.conversation
-        conversation, running = job.conversation.id, job.fires[-1][0].id if job.fires else None
-        in_window = conversation in host.conversations.attended
-        caller = Caller(host.core, job.folder, lambda: job.model, conversation, in_window, context.require, running)
-        text = _call(caller, _fields(given))
-        return Result(clip(text, _LONGEST_ANSWER), one_line(text.partition("\n")[0], 80), unfolded=_is_news(text))
+        caller = replace(
+            user,
+            folder=job.workspace.folder,
+            model=lambda: job.model,
+            conversation=job.conversation.id,
+            in_window=job.conversation.is_attended,
+            require=context.require,
+            running=job.fires[-1][0].id if job.fires else None,
+        )
+        answer = _call(caller, _fields(given))
+        summary = one_line(answer.text.partition("\n")[0], 80)
+        return Result(clip(answer.text, _LONGEST_ANSWER), summary, unfolded=answer.is_news)
 
-    return [Tool("cron", _DESCRIPTION, _SCHEMA, arguments.shown("action", "when", "cron", "id", "script"), run)]
+    tool = Tool("cron", _DESCRIPTION, _SCHEMA, arguments.shown("action", "when", "cron", "id", "script"), run)
+    return [tool] if user.config.settings.cron_enabled else []
 
 
-def _is_news(text: str) -> bool:
-    """A confirmation is the user's to read, whatever the model goes on to say."""
-    return text.startswith(("Scheduled", "Updated"))
-
-
-def _call(caller: Caller, fields: Args) -> str:
+def _call(caller: Caller, fields: Args) -> Answer:
     if script := fields.get("script"):
         words = split_words(re.sub(r"^(mimo-tui\s+)?/?cron(\s+|$)", "", script))
         if (verb := asks_for_help(words)) is not None:
-            return help_text(verb)
+            return Answer(help_text(verb), None)
         _check_script(words[0].text, fields)
         name, args = read_line(caller, words)
     else:
         name, args = _named_call(fields)
     answer = perform(caller, name, args)
-    return json.dumps(answer.data, ensure_ascii=False) if args.get("json") else answer.text
+    return Answer(json.dumps(answer.data, ensure_ascii=False), None) if args.get("json") else answer
 
 
 def _check_script(first_word: str, fields: Args) -> None:
@@ -155,7 +137,7 @@ def _value(given: Mapping[str, Any], name: str, key: str) -> object:
     if key == "delay_seconds" and str(given.get("action")).strip().lower() == "loop":
         return arguments.text(given, name)  # There even 0 is a delay, which is clamped.
     text = arguments.text(given, name) if given[name] != 0 else None
-    if text is None or (text == "0" and key in (*_SPANS, "max_runs", "budget")):
+    if text is None or (text == "0" and key in _NUMBERS):
         return None
     return f"{text}s" if key in _SPANS and re.fullmatch(r"\d+(\.\d+)?", text) else text
 

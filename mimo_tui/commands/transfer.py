@@ -8,17 +8,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from mimo_tui.agent.permissions.rules import check_rule
-from mimo_tui.agent.tools.arguments import flag
 from mimo_tui.base.clock import from_ms, to_ms
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.base.text import count, one_line, read_text
-from mimo_tui.commands.caller import Answer, Args, Caller, check_characters
+from mimo_tui.commands.caller import Answer, Args, Caller
 from mimo_tui.commands.describe import named, task_page, why_it_waits
-from mimo_tui.commands.drafting import checked_text, default_name, within_floor
+from mimo_tui.commands.drafting import default_name, within_floor
 from mimo_tui.commands.export_format import EARLIEST_MS, LATEST_MS, from_entry, to_entry
+from mimo_tui.runs.actions.difference import DIFFERENCE
+from mimo_tui.runs.actions.prompt import PROMPT
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import UNREVIEWED, Task
+from mimo_tui.scheduler.option import check_characters, checked_text, read_rules
+from mimo_tui.scheduler.records import UNREVIEWED, Cause, Reason
+from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.timetable import MOST_TASKS
 from mimo_tui.scheduler.when.grammar import parse_when
 from mimo_tui.scheduler.when.schedule import Schedule
@@ -33,7 +35,7 @@ _NAMED_IN_OFFER = 10
 
 
 def export_tasks(caller: Caller, args: Args) -> Answer:
-    tasks = [task for task in caller.core.tasks.listed() if task.is_live]
+    tasks = [task for task in caller.tasks.listed() if task.is_live]
     data = {"format": _FORMAT, "version": _VERSION, "tasks": [to_entry(task) for task in tasks]}
     text = json.dumps(data, ensure_ascii=False, indent=2)
     if "file" not in args:
@@ -50,17 +52,17 @@ def export_tasks(caller: Caller, args: Args) -> Answer:
 
 
 def import_tasks(caller: Caller, args: Args) -> Answer:
-    core, path = caller.core, caller.folder / os.path.expanduser(args.get("file", MIMO_CODE_FILE))
+    path = caller.folder / os.path.expanduser(args.get("file", MIMO_CODE_FILE))
     tasks, rejected = _read_tasks(caller, path, _load(path))
     if rejected and not tasks:
         raise BadInput(f"Nothing in {path} can be imported: {one_line('; '.join(rejected), 600)}")
-    with core.db.write(sync=True):
+    with caller.db.write(sync=True):
         new = _not_here(caller, tasks)
-        core.timetable.add(*new)
+        caller.timetable.add(*new)
     known = len(tasks) - len(new)
     lines = [f"Imported {count(len(new), 'task')} from {path}." + (f" Already here: {known:,}." if known else "")]
     lines += [
-        task_page(core, task) if task.state == "paused" else f"  {named(task)}" for task in new[:_NAMED_IN_ANSWER]
+        task_page(caller, task) if task.state == "paused" else f"  {named(task)}" for task in new[:_NAMED_IN_ANSWER]
     ]
     lines += [f"Left out {fault}" for fault in rejected] + (why_it_waits(caller) if new else [])
     return Answer("\n".join(lines), {"imported": [task.id for task in new], "existing": known, "rejected": rejected})
@@ -72,7 +74,7 @@ def offer(caller: Caller) -> str:
 
     paths = (folder / MIMO_CODE_FILE for folder in reversed(folders_from_root(caller.folder)))
     path = next(filter(os.path.isfile, paths), None)
-    if path is None or not caller.core.settings.cron_enabled:
+    if path is None or not caller.config.settings.cron_enabled:
         return ""
     try:
         data = _load(path)
@@ -89,7 +91,7 @@ def offer(caller: Caller) -> str:
 
 
 def _not_here(caller: Caller, tasks: list[Task]) -> list[Task]:
-    here = {task.id for task in caller.core.tasks.several([task.id for task in tasks])}
+    here = {task.id for task in caller.tasks.several([task.id for task in tasks])}
     return [task for task in tasks if task.id not in here]
 
 
@@ -142,21 +144,22 @@ def _is_export(path: Path) -> bool:
 
 def _our_task(entry: dict[str, Any], caller: Caller) -> Task:
     task = from_entry(entry)
-    if task.slot is None or not task.is_live:
+    if not task.has_times_left or not task.is_live:
         raise BadInput("it has ended, or has no slot (its next due time)")
-    if task.action == "difference" and not task.on_change:
+    if task.action is DIFFERENCE and not task.on_change:
         raise BadInput("it is a watch with no on_change")
     try:
         zone(task.zone)
     except ValueError as error:
         raise BadInput(str(error)) from None
-    allow, schedule = tuple(map(check_rule, task.allow)), _reworded(task.schedule, task.created_at)
+    allow, schedule = read_rules(list(task.allow)), _reworded(task.schedule, task.created_at)
     name = one_line(task.name, 80) or default_name(task)
-    task = replace(task, name=name, allow=allow, schedule=schedule, next_run=task.next_run or task.slot)
+    task = replace(task, name=name, allow=allow, schedule=schedule)
+    task = task.with_progress(next_run=task.progress.next_run or task.progress.slot)
     if not (os.path.isabs(task.folder) and os.path.isdir(task.folder)):
         reason = f"its folder {one_line(task.folder)} is not here, so it has this one"
-        task = replace(task, folder=str(caller.folder), state="paused", reason=reason)
-    return replace(task, state="paused", reason=UNREVIEWED) if task.has_grants else task
+        task = replace(task, folder=str(caller.folder)).in_state("paused", Reason(Cause.ERROR, reason))
+    return task.in_state("paused", UNREVIEWED) if task.powers else task
 
 
 def _reworded(schedule: Schedule, created: datetime) -> Schedule:
@@ -172,6 +175,8 @@ def _reworded(schedule: Schedule, created: datetime) -> Schedule:
 
 
 def _mimo_task(entry: dict[str, Any], project: Path, caller: Caller) -> Task:
+    from mimo_tui.agent.tools.arguments import flag
+
     if missing := [key for key in ("id", "cron", "prompt", "createdAt") if entry.get(key) is None]:
         raise BadInput(f"{missing[0]} is missing")
     created = _instant(entry, "createdAt")
@@ -185,7 +190,7 @@ def _mimo_task(entry: dict[str, Any], project: Path, caller: Caller) -> Task:
     fuse = policy.FUSE if recurs and not flag(entry, "permanent") else None
     model = caller.model()
     task = Task(
-        *(str(entry["id"]).strip(), "", "prompt", entry["prompt"].strip()),
+        *(str(entry["id"]).strip(), "", PROMPT, entry["prompt"].strip()),
         *(schedule if recurs else Schedule.once(slot), str(project), created),
         model=model.ref if model else None,
         lifetime=fuse,
@@ -204,9 +209,11 @@ def _instant(entry: dict[str, Any], key: str) -> datetime:
 def _checked(task: Task, caller: Caller) -> Task:
     if not re.fullmatch(r"[\w.-]{1,64}", task.id):
         raise BadInput("its id must be 1 to 64 letters, digits, dots or dashes")
-    if not checked_text(task.text) and task.action != "difference":
+    if not checked_text(task.text) and task.action is not DIFFERENCE:
         raise BadInput("its prompt is empty")
-    check_characters("".join([*map(str, vars(task).values()), *task.denied, *task.allow]))
-    if (other := caller.core.tasks.get(task.id)) and to_ms(other.created_at) != to_ms(task.created_at):
+    check_characters(
+        "".join([*map(str, (vars(task) | vars(task.progress)).values()), *task.progress.denied, *task.allow])
+    )
+    if (other := caller.tasks.get(task.id)) and to_ms(other.created_at) != to_ms(task.created_at):
         raise BadInput("another task has this id")
     return within_floor(task)[0]

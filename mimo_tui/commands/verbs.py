@@ -1,6 +1,5 @@
 """The table of cron verbs. The shell, /cron, the other slash commands, the sidebar and the model all end here."""
 
-import importlib
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -8,18 +7,19 @@ from typing import NamedTuple
 from mimo_tui.base.errors import BadInput, Problem, suggest
 from mimo_tui.base.text import one_line
 from mimo_tui.base.words import Word, joined
+from mimo_tui.commands import control, create, query, transfer
 from mimo_tui.commands.arguments import is_shell_line, take_options
-from mimo_tui.commands.caller import Answer, Args, Caller, check_characters
+from mimo_tui.commands.caller import Answer, Args, Caller
 from mimo_tui.commands.options import OPTIONS, TASK_KEYS
-from mimo_tui.runs.core import NO_SCHEDULER
+from mimo_tui.runs.configuration import NO_SCHEDULER
+from mimo_tui.scheduler.option import check_characters
 
 
 class Verb(NamedTuple):
     name: str
     usage: str
     summary: str
-    function: str
-    """`module.name` in this package. It is loaded when used, so that `list` does not pay for the grammar."""
+    run: Callable[[Caller, Args], Answer]
     positions: tuple[str, ...] = ()
     """The keys of its plain arguments. The last takes the rest of the line."""
     options: tuple[str, ...] = ()
@@ -35,54 +35,54 @@ _IDS = ("ids",)
 VERBS = {
     verb.name: verb
     for verb in (
-        Verb("schedule", "WHEN TEXT", "make a task", "create.schedule", ("when", "prompt"), TASK_KEYS),
+        Verb("schedule", "WHEN TEXT", "make a task", create.schedule, ("when", "prompt"), TASK_KEYS),
         Verb(
             "loop",
             "SECONDS PROMPT",
             "make or re-arm a self-paced loop",
-            "create.loop",
+            create.loop,
             ("delay_seconds", "prompt"),
             ("reason", *TASK_KEYS),
         ),
-        Verb("list", "", "show the live tasks", "query.list_tasks", (), ("kind", "durable_only", "all")),
-        Verb("get", "ID", "show one task", "query.get", _ID),
+        Verb("list", "", "show the live tasks", query.list_tasks, (), ("kind", "durable_only", "all")),
+        Verb("get", "ID", "show one task", query.get, _ID),
         Verb(
             "update",
             "ID",
             "change a task; the value none clears an option",
-            "create.update",
+            create.update,
             _ID,
             ("when", "prompt", *TASK_KEYS[:-1]),
         ),
-        Verb("rename", "ID PROMPT", "give a task a new text", "create.rename", ("id", "prompt")),
-        Verb("delete", "ID…", "cancel tasks (also: cancel)", "control.delete", _IDS, ("all",)),
-        Verb("restore", "ID…", "undo a cancel", "control.restore", _IDS),
-        Verb("pause", "ID…", "stop tasks from firing", "control.pause", _IDS, ("all",)),
-        Verb("resume", "ID…", "let them fire again", "control.resume", _IDS, ("all",)),
-        Verb("run", "ID", "run a task now", "control.run", _ID),
-        Verb("snooze", "ID DURATION", "put off its next fire", "control.snooze", ("id", "duration")),
-        Verb("renew", "ID", "give it its lifetime again", "control.renew", _ID),
+        Verb("rename", "ID PROMPT", "give a task a new text", create.rename, ("id", "prompt")),
+        Verb("delete", "ID…", "cancel tasks (also: cancel)", control.delete, _IDS, ("all",)),
+        Verb("restore", "ID…", "undo a cancel", control.restore, _IDS),
+        Verb("pause", "ID…", "stop tasks from firing", control.pause, _IDS, ("all",)),
+        Verb("resume", "ID…", "let them fire again", control.resume, _IDS, ("all",)),
+        Verb("run", "ID", "run a task now", control.run, _ID),
+        Verb("snooze", "ID DURATION", "put off its next fire", control.snooze, ("id", "duration")),
+        Verb("renew", "ID", "give it its lifetime again", control.renew, _ID),
         Verb(
             "next",
             "WHEN",
             "show when a schedule would fire",
-            "create.next_times",
+            create.next_times,
             ("when",),
             ("timezone", "from", "count"),
         ),
-        Verb("runs", "[ID]", "show past runs, newest first", "query.runs", _ID, ("limit",)),
-        Verb("approve", "ID", "say yes to a task's question", "control.approve", _ID, ("always",), False),
-        Verb("deny", "ID", "say no to it", "control.deny", _ID, (), False),
+        Verb("runs", "[ID]", "show past runs, newest first", query.runs, _ID, ("limit",)),
+        Verb("approve", "ID", "say yes to a task's question", control.approve, _ID, ("always",), False),
+        Verb("deny", "ID", "say no to it", control.deny, _ID, (), False),
         Verb(
             "import",
             "[FILE]",
             "take tasks from MiMo Code's file or an export",
-            "transfer.import_tasks",
+            transfer.import_tasks,
             ("file",),
             (),
             False,
         ),
-        Verb("export", "[FILE]", "write the live tasks as JSON", "transfer.export_tasks", ("file",), (), False),
+        Verb("export", "[FILE]", "write the live tasks as JSON", transfer.export_tasks, ("file",), (), False),
     )
 }
 _ALIASES = {
@@ -107,14 +107,12 @@ def find_verb(name: str, *, for_model: bool = False) -> Verb:
 
 
 def perform(caller: Caller, name: str, args: Args) -> Answer:
-    if not caller.core.settings.cron_enabled:
+    if not caller.config.settings.cron_enabled:
         raise Problem(NO_SCHEDULER)
     for value in args.values():
         if isinstance(value, str | list):
             check_characters("".join(value))
-    module, function = find_verb(name, for_model=caller.is_model).function.split(".")
-    run: Callable[[Caller, Args], Answer] = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-    return run(caller, args)
+    return find_verb(name, for_model=caller.is_model).run(caller, args)
 
 
 def read_line(caller: Caller, words: Sequence[Word]) -> tuple[str, Args]:
@@ -122,16 +120,14 @@ def read_line(caller: Caller, words: Sequence[Word]) -> tuple[str, Args]:
     verb = find_verb(words[0].text, for_model=caller.is_model)
     args, rest = take_options(words[1:], (*verb.options, "json"))
     if verb.name == "schedule":
-        from mimo_tui.commands.create import when_and_text
-
-        return verb.name, when_and_text(caller, rest, args)
+        return verb.name, create.when_and_text(caller, rest, args)
     if rest and not verb.positions:
         raise BadInput(f"`{verb.name}` takes only options, not '{one_line(joined(rest), 40)}'.")
     for index, key in enumerate(verb.positions[: len(rest)]):
-        is_last = index == len(verb.positions) - 1
-        args[key] = (
-            [word.text for word in rest] if key == "ids" else joined(rest[index:]) if is_last else rest[index].text
-        )
+        if key == "ids":
+            args[key] = [word.text for word in rest]
+        else:
+            args[key] = joined(rest[index:]) if key == verb.positions[-1] else rest[index].text
     return verb.name, args
 
 

@@ -3,9 +3,8 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from mimo_tui.base.clock import Clock, from_ms
 from mimo_tui.base.errors import BadInput
@@ -19,8 +18,7 @@ _IN = "IN (SELECT value FROM json_each(?))"
 _SAVED = "SELECT id, folder, title, updated_at, unread FROM conversations"
 
 
-@dataclass(frozen=True)
-class Saved:
+class SavedConversation(NamedTuple):
     id: str
     folder: str
     title: str
@@ -34,21 +32,21 @@ def new_conversation_id() -> str:
 
 class Archive:
     def __init__(self, db: Database, clock: Clock) -> None:
-        self._db = db
-        self._now = clock
+        self.db = db
+        self.now = clock
 
     def touch(self, conversation: str, folder: str, title: str = "") -> None:
         """Make sure that it exists. The first title stays; until it has one, it is not listed."""
-        self._db.change(
+        self.db.change(
             "INSERT INTO conversations (id, folder, title, updated_at) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
             "updated_at = excluded.updated_at, title = iif(title = '', excluded.title, title)",
-            *(conversation, folder, one_line(title, 60), self._now()),
+            *(conversation, folder, one_line(title, 60), self.now()),
         )
 
-    def get(self, conversation: str) -> Saved | None:
+    def get(self, conversation: str) -> SavedConversation | None:
         return next(iter(self._saved("id = ?", conversation)), None)
 
-    def find(self, text: str) -> Saved:
+    def find(self, text: str) -> SavedConversation:
         """By id, the start of one, or title."""
         text = text.strip()
         found = self._saved("id >= ?1 AND id < ?1 || '~' AND ?1 != '' LIMIT 2", text.lower())
@@ -58,12 +56,12 @@ class Archive:
             raise BadInput(f"'{one_line(text, 40)}' {fault}. /resume lists them.")
         return found[0]
 
-    def latest(self, folder: str) -> Saved | None:
+    def latest(self, folder: str) -> SavedConversation | None:
         """The one that the user was last in."""
         where = "folder = ? AND title != '' AND attended_at ORDER BY attended_at DESC, rowid DESC LIMIT 1"
         return next(iter(self._saved(where, folder)), None)
 
-    def search(self, text: str, limit: int) -> list[Saved]:
+    def search(self, text: str, limit: int) -> list[SavedConversation]:
         """Newest first, by id, title or anything that was said."""
         said = "EXISTS (SELECT 1 FROM entries WHERE conversation = conversations.id AND text LIKE ?2 ESCAPE '\\')"
         match = f"(?1 = '' OR instr(fold(id || ' ' || title), ?1) OR {said})"
@@ -73,81 +71,80 @@ class Archive:
     def rename(self, conversation: str, title: str) -> None:
         if not (title := one_line(title, 60)):
             raise BadInput("A title cannot be empty.")
-        self._db.change("UPDATE conversations SET title = ? WHERE id = ?", title, conversation)
+        self.db.change("UPDATE conversations SET title = ? WHERE id = ?", title, conversation)
 
     def delete(self, conversation: str) -> None:
-        self._db.change("DELETE FROM conversations WHERE id = ?", conversation)
+        self.db.change("DELETE FROM conversations WHERE id = ?", conversation)
 
     def mark_unread(self, conversation: str) -> None:
-        self._db.change("UPDATE conversations SET unread = 1 WHERE id = ?", conversation)
+        self.db.change("UPDATE conversations SET unread = 1 WHERE id = ?", conversation)
 
     def mark_attended(self, conversation: str) -> None:
-        self._db.change("UPDATE conversations SET unread = 0, attended_at = ? WHERE id = ?", self._now(), conversation)
+        self.db.change("UPDATE conversations SET unread = 0, attended_at = ? WHERE id = ?", self.now(), conversation)
 
     def grants(self, conversation: str) -> list[str]:
-        return list(json.loads(self._db.value("SELECT grants FROM conversations WHERE id = ?", conversation) or "[]"))
+        return list(json.loads(self.db.value("SELECT grants FROM conversations WHERE id = ?", conversation) or "[]"))
 
     def grant(self, conversation: str, rules: Sequence[str]) -> None:
-        with self._db.write():
+        with self.db.write():
             grants = json.dumps([*self.grants(conversation), *rules])
-            self._db.change("UPDATE conversations SET grants = ? WHERE id = ?", grants, conversation)
+            self.db.change("UPDATE conversations SET grants = ? WHERE id = ?", grants, conversation)
 
     def add_entry(self, conversation: str, entry: Entry, task_id: str | None) -> Entry:
         sql = f"INSERT INTO entries (conversation, task_id, {_ENTRY}) VALUES (?, ?, NULL{', ?' * (len(entry) - 1)})"
-        return entry._replace(id=self._db.insert(sql, conversation, task_id, *entry[1:]))
+        return entry._replace(id=self.db.insert(sql, conversation, task_id, *entry[1:]))
 
     def change_entry(self, entry: Entry) -> None:
         columns = ", ".join(f"{name} = ?" for name in Entry._fields[1:])
-        self._db.change(f"UPDATE entries SET {columns} WHERE id = ?", *entry[1:], entry.id)
+        self.db.change(f"UPDATE entries SET {columns} WHERE id = ?", *entry[1:], entry.id)
 
     def remove_entries(self, ids: Sequence[int]) -> None:
-        self._db.change(f"DELETE FROM entries WHERE id {_IN}", json.dumps(list(ids)))
+        self.db.change(f"DELETE FROM entries WHERE id {_IN}", json.dumps(list(ids)))
 
     def close_open_entries(self, conversation: str) -> None:
         """Mark what a process that died left half written."""
         where = "WHERE conversation = ? AND state = 'running'"
-        if self._db.row(f"SELECT 1 FROM entries INDEXED BY entries_open {where}", conversation):
-            self._db.change(f"UPDATE entries SET state = 'failed', note = 'interrupted' {where}", conversation)
+        if self.db.row(f"SELECT 1 FROM entries INDEXED BY entries_open {where}", conversation):
+            self.db.change(f"UPDATE entries SET state = 'failed', note = 'interrupted' {where}", conversation)
 
     def quiet_row(self, conversation: str, task_id: str) -> Entry | None:
         sql = f"SELECT {_ENTRY} FROM entries WHERE conversation = ? AND task_id = ? AND kind = 'quiet' ORDER BY id DESC"
-        row = self._db.row(f"{sql} LIMIT 1", conversation, task_id)
+        row = self.db.row(f"{sql} LIMIT 1", conversation, task_id)
         return _entry(row) if row else None
 
     def context_size(self, conversation: str | None) -> int:
         """In tokens, roughly."""
         return (
-            self._db.value("SELECT sum(length(record)) FROM messages WHERE conversation = ?", conversation) or 0
+            self.db.value("SELECT sum(length(record)) FROM messages WHERE conversation = ?", conversation) or 0
         ) // 4
 
     def progress(self, conversation: str) -> object:
         """Something that changes when an entry is added or finished."""
         sql = "SELECT id, state FROM entries WHERE conversation = ? ORDER BY id DESC LIMIT 5"
-        return self._db.rows(sql, conversation)
+        return self.db.rows(sql, conversation)
 
     def last_reply(self, conversation: str) -> str:
         sql = "SELECT text FROM entries WHERE conversation = ? AND kind = 'reply' ORDER BY id DESC LIMIT 1"
-        return self._db.value(sql, conversation) or ""
+        return self.db.value(sql, conversation) or ""
 
     def typed(self, limit: int) -> list[str]:
         """What the user last sent, in any conversation, oldest first."""
-        return self._db.column("SELECT text FROM typed ORDER BY id DESC LIMIT ?", limit)[::-1]
+        return self.db.column("SELECT text FROM typed ORDER BY id DESC LIMIT ?", limit)[::-1]
 
     def remember_typed(self, text: str, limit: int) -> None:
-        with self._db.write():
-            newest = self._db.insert("INSERT INTO typed (text) VALUES (?)", without_keys(text))
-            self._db.change("DELETE FROM typed WHERE id <= ?", newest - limit)
+        with self.db.write():
+            newest = self.db.insert("INSERT INTO typed (text) VALUES (?)", without_keys(text))
+            self.db.change("DELETE FROM typed WHERE id <= ?", newest - limit)
 
     def transcript(self, conversation: str) -> "SavedTranscript":
-        return SavedTranscript(self._db, conversation)
+        return SavedTranscript(self.db, conversation)
 
-    def _saved(self, where: str, *parameters: object) -> list[Saved]:
-        rows = self._db.rows(f"{_SAVED} WHERE {where}", *parameters)
-        return [Saved(row[0], row[1], row[2], from_ms(row[3]), bool(row[4])) for row in rows]
+    def _saved(self, where: str, *parameters: object) -> list[SavedConversation]:
+        rows = self.db.rows(f"{_SAVED} WHERE {where}", *parameters)
+        return [SavedConversation(row[0], row[1], row[2], from_ms(row[3]), bool(row[4])) for row in rows]
 
 
-@dataclass(frozen=True)
-class SavedTranscript:
+class SavedTranscript(NamedTuple):
     """An `EntrySource`."""
 
     db: Database
@@ -159,6 +156,12 @@ class SavedTranscript:
     def entries(self, ids: Sequence[int]) -> list[Entry]:
         rows = self.db.rows(f"SELECT {_ENTRY} FROM entries WHERE id {_IN} ORDER BY id", json.dumps(list(ids)))
         return [entry._replace(text="") if _is_streaming(entry) else entry for entry in map(_entry, rows)]
+
+    def start_of_run(self, due_at: datetime, task_name: str) -> int | None:
+        """The task's first clock row from then on or, failing that, the first entry."""
+        sql = "SELECT id FROM entries WHERE conversation = ? AND at >= ? "
+        order = "ORDER BY NOT (kind IN ('fire', 'quiet') AND title = ?), id LIMIT 1"
+        return next(iter(self.db.column(sql + order, self.conversation, due_at, task_name)), None)
 
     def search(self, text: str) -> list[int]:
         whole = "text || ' ' || title || ' ' || subject || ' ' || note"

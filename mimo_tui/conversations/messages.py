@@ -9,8 +9,8 @@ from mimo_tui.base.redaction import without_keys
 from mimo_tui.store.database import Database
 
 
-class Context:
-    """A `History`. Only the process that has the conversation open makes one, so its copy stays true."""
+class SavedMessages:
+    """Only the process that has the conversation open makes one, so its copy stays true."""
 
     def __init__(self, db: Database, conversation: str) -> None:
         self._db = db

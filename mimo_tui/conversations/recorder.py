@@ -3,19 +3,17 @@
 import time
 
 from mimo_tui.agent import events as turn
+from mimo_tui.agent.prompts.quiet import QUIET, is_quiet
 from mimo_tui.base.text import brief_number
 from mimo_tui.conversations.conversation import Conversation
-from mimo_tui.runs.core import Core
-from mimo_tui.runs.wording import QUIET, is_quiet
-from mimo_tui.views.events import TextStreamed
 from mimo_tui.views.transcript import Entry, EntryKind
 
 _SAVE_SECONDS = 2
 
 
 class Recorder:
-    def __init__(self, core: Core, conversation: Conversation) -> None:
-        self._core = core
+    def __init__(self, conversation: Conversation, *, may_be_quiet: bool) -> None:
+        self._may_be_quiet = may_be_quiet
         self._conversation = conversation
         self._open: Entry | None = None
         self._pieces: list[str] = []
@@ -56,9 +54,9 @@ class Recorder:
     def _reply(self, text: str) -> None:
         """A fire's reply is kept back while it may yet be quiet, so that it is not shown only to be taken away."""
         self._withheld += text
-        job, start = self._conversation.turn, self._withheld.lstrip().lower()
+        start = self._withheld.lstrip().lower()
         has_begun = self._open is not None and self._open.kind == "reply"
-        if has_begun or not (job and job.fire and (QUIET.startswith(start) or is_quiet(start))):
+        if has_begun or not (self._may_be_quiet and (QUIET.startswith(start) or is_quiet(start))):
             self._release()
 
     def _release(self) -> None:
@@ -75,10 +73,10 @@ class Recorder:
             self._begin(self._conversation.add(kind, state="running"))
         assert self._open
         self._pieces.append(text)
-        self._core.emit(TextStreamed(self._conversation.id, self._open.id, text))
+        self._conversation.stream(self._open, text)
         if time.monotonic() > self._saved_at + _SAVE_SECONDS:
             self._saved_at = time.monotonic()
-            self._core.archive.change_entry(self._open._replace(text="".join(self._pieces)))
+            self._conversation.change(self._open._replace(text="".join(self._pieces)), quietly=True)
 
     def _begin(self, entry: Entry) -> None:
         self._open, self._pieces, self._saved_at = entry, [], time.monotonic()

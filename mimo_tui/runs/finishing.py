@@ -1,56 +1,89 @@
-"""Ending a run, and telling whoever should know."""
+"""Ending a run, or putting it back, and telling whoever should know."""
 
-from dataclasses import replace
+from datetime import datetime
 
-from mimo_tui.alerts.store import Alert
+from mimo_tui.alerts.store import Alert, Alerts
+from mimo_tui.base import log
 from mimo_tui.base.text import clip
-from mimo_tui.runs.core import Core
-from mimo_tui.scheduler.records import PAUSED, Ending, Lane, Run, Task
-from mimo_tui.views.events import RunFinished
+from mimo_tui.conversations.archive import Archive
+from mimo_tui.conversations.conversation import Conversation
+from mimo_tui.scheduler.records import OUTPUT_KEPT, PAUSED, Cause, Ending, Lane, Reason, Run
+from mimo_tui.scheduler.task import Task
+from mimo_tui.scheduler.timetable import Timetable
+from mimo_tui.store.files import StoreError
+from mimo_tui.views.events import Emit, RunFinished
 
-OUTPUT_KEPT = 20_000
-STOPPING = "mimo-tui was closed"
-ESCAPED = "interrupted by the user"
-CRASHED = "its process ended while it ran"
+CRASHED = Reason(Cause.CRASHED, "its process ended while it ran")
+UNSAVED = Reason(Cause.UNSAVED, "its outcome could not be saved; it may have done its work")
 
 
-def finish_run(core: Core, run: Run, ending: Ending, *, on_screen: bool = False, alert: bool = True) -> None:
-    """Does nothing if the run has been ended or taken by another host meanwhile."""
-    ending = replace(ending, output=clip(ending.output, OUTPUT_KEPT))
-    with core.db.write():
-        stored = core.runs.get(run.id)
-        if stored is None or stored.finished_at or stored.host != run.host:
+class Finisher:
+    def __init__(self, timetable: Timetable, alerts: Alerts, archive: Archive, emit: Emit) -> None:
+        self._timetable = timetable
+        self._db, self._tasks, self._runs = timetable.db, timetable.tasks, timetable.runs
+        self._alerts = alerts
+        self._archive = archive
+        self._emit = emit
+
+    def finish(self, run: Run, ending: Ending, conversation: Conversation | None = None, *, alert: bool = True) -> None:
+        """Does nothing if another host has ended or taken it. `conversation` is where its outcome was written."""
+        ending = ending._replace(output=clip(ending.output, OUTPUT_KEPT))
+        with self._db.write():
+            stored = self._runs.get(run.id)
+            if stored is None or stored.finished_at or stored.host != run.host:
+                return
+            task = self._tasks[run.task_id]
+            if alert and (news := _alert_for(task, run, ending, self._timetable.now())):
+                self._alerts.post(news)
+                if not (conversation and conversation.is_shown):
+                    self._tasks.save(task.with_progress(unread=True))
+                    self._archive.mark_unread(run.conversation or "")
+            self._timetable.finish(run, ending)
+            event = RunFinished(task.id, task.name, ending.status, ending.reason.text, ending.tokens)
+            self._db.after_commit(lambda: self._emit(event))
+
+    def stop_task(self, run: Run, ending: Ending) -> None:
+        """End the run, and its task for the same reason."""
+        with self._db.write():
+            if (task := self._tasks[run.task_id]).is_live:
+                self._timetable.stop(task, ending.reason)
+            self.finish(run, ending)
+
+    def put_back(self, run: Run, lane: Lane | None = None) -> None:
+        """Queue again a started run that has had no effect. If its task has stopped meanwhile, withdraw it."""
+        with self._db.write():
+            task = self._tasks[run.task_id]
+            if task.state == "active" or run.manual:
+                self._runs.requeue(run, lane or run.lane)
+            else:
+                self.finish(run, Ending("skipped", PAUSED if task.is_live else task.reason))
+
+    def recover(self, run: Run, *, was_ours: bool) -> None:
+        """Close a started run that nobody is running. It may have had effects, so it is not run again."""
+        if (task := self._tasks[run.task_id]).state == "broken":
             return
-        task = core.tasks[run.task_id]
-        if alert and (news := _news(core, task, run, ending)):
-            core.alerts.post(news)
-            if not on_screen:
-                core.tasks.save(replace(task, unread=True))
-            if not on_screen and run.conversation:
-                core.archive.mark_unread(run.conversation)
-        core.timetable.finish(run, ending)
-        event = RunFinished(task.id, task.name, ending.status, ending.reason, ending.tokens)
-        core.db.after_commit(lambda: core.emit(event))
+        with self._db.write():
+            if self._runs.get(run.id) != run:
+                return
+            if run.lane == "poll" and (task.is_live or not run.manual):  # a gate only looks
+                self.put_back(run)
+            else:
+                self.finish(run, Ending("failed", UNSAVED) if was_ours else Ending("interrupted", CRASHED))
 
 
-def put_back(core: Core, run: Run, lane: Lane | None = None) -> None:
-    """Queue again a started run that has had no effect. If its task has stopped meanwhile, withdraw it."""
-    with core.db.write():
-        task = core.tasks[run.task_id]
-        if task.state == "active" or run.manual:
-            core.runs.requeue(run, lane or run.lane)
-        else:
-            finish_run(core, run, Ending("skipped", PAUSED if task.is_live else task.reason))
+def failure(doing: str, error: Exception) -> Ending:
+    """The ending of a run that raised. A full disk pauses no task."""
+    return Ending("failed", Reason(Cause.ERROR, log.error(doing, error)), permanent=not isinstance(error, StoreError))
 
 
-def _news(core: Core, task: Task, run: Run, ending: Ending) -> Alert | None:
-    alert = Alert("report", task.name, ending.output, core.now(), task.id, run.conversation or task.conversation)
+def _alert_for(task: Task, run: Run, ending: Ending, now: datetime) -> Alert | None:
+    alert = Alert("failure", task.name, ending.reason.text, now, task.id, run.conversation or task.conversation, run.id)
     if ending.status == "needs_approval":
-        return alert._replace(kind="question", body=ending.reason)
-    if ending.status == "failed" or ending.reason == CRASHED:
-        return None if task.failures else alert._replace(kind="failure", body=ending.reason)
-    if ending.status != "ok" or run.lane == "poll" or task.action == "command":
+        return alert._replace(kind="question")
+    if ending.status == "failed" or ending.reason.cause is Cause.CRASHED:
+        return None if task.progress.failures else alert
+    if ending.status != "ok" or run.lane == "poll" or task.action.alert is None:
         return None
-    if task.action == "prompt":
-        return alert._replace(body=clip(ending.output, 2000))
-    return alert._replace(kind="reminder", at=run.due_at)
+    if task.action.alert == "report":
+        return alert._replace(kind="report", body=clip(ending.output, 2000))
+    return alert._replace(kind="reminder", body=ending.output, at=run.due_at)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from mimo_tui.base.clock import MILLISECOND
 from mimo_tui.base.text import count
-from mimo_tui.scheduler.records import MOST_TIMES, Ending, Run, Task
+from mimo_tui.scheduler.records import MOST_TIMES, NO_REASON, SUCCESSES, Cause, Ending, Reason, Run
+from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.when.durations import format_duration, rough_duration
 from mimo_tui.scheduler.when.jitter import jittered
 from mimo_tui.scheduler.when.schedule import Schedule
@@ -51,7 +52,7 @@ def fire_time(task: Task, slot: datetime) -> datetime:
 
 def armed(task: Task, slot: datetime | None, now: datetime, *, exact: bool = False) -> Task:
     next_run = slot if exact or slot is None else fire_time(task, slot)
-    return replace(task, slot=slot, next_run=next_run, armed_at=now)
+    return task.with_progress(slot=slot, next_run=next_run, armed_at=now)
 
 
 def paced_to(task: Task, instant: datetime, now: datetime) -> Task:
@@ -62,7 +63,11 @@ def paced_to(task: Task, instant: datetime, now: datetime) -> Task:
 
 
 def is_recurring_prompt(task: Task) -> bool:
-    return task.action == "prompt" and (task.paced or task.schedule.kind != "once")
+    return task.action.calls_model and not task.is_one_shot
+
+
+def takes_turn(task: Task, run: Run) -> bool:
+    return task.action.calls_model and run.lane == "work"
 
 
 def is_last(task: Task, slot: datetime) -> bool:
@@ -87,14 +92,19 @@ def served(task: Task, due: Due, now: datetime) -> Task:
 
 def upcoming(task: Task, most: int) -> list[datetime]:
     """The next instants at which it will fire."""
-    if task.slot is None or task.next_run is None:
+    slot, first = task.progress.slot, task.progress.next_run
+    if slot is None or first is None:
         return []
     if task.max_runs and not task.is_gated:
-        most = min(most, task.max_runs - task.runs)
-    times, slot = [task.next_run], task.slot
+        most = min(most, task.max_runs - task.progress.runs)
+    times = [first]
     while len(times) < most and not is_last(task, slot) and (later := following(task, slot)):
         times.append(fire_time(task, slot := later))
     return times
+
+
+def since_started(task: Task, now: datetime) -> timedelta:
+    return now - task.progress.last_started if task.progress.last_started else timedelta.max
 
 
 def lateness(task: Task, run: Run, now: datetime) -> timedelta:
@@ -105,37 +115,12 @@ def merged_words(times: int) -> str:
     return f"{'1,000+' if times >= MOST_TIMES else times} times merged" if times > 1 else ""
 
 
-def reason_in_full(run: Run) -> str:
-    merged = "" if "times merged" in run.reason or run.lane == "poll" else merged_words(run.times)
-    return f"{run.reason} ({merged})" if merged and run.reason else run.reason or merged * (run.status == "queued")
-
-
-def timing_words(task: Task, run: Run, now: datetime) -> str:
-    """`12m late, 6 times merged`; empty for a run that is on time."""
-    late = lateness(task, run, now)
-    merged = "" if task.is_gated else merged_words(run.times)
-    parts = [f"{rough_duration(late)} late" if late >= NOTICEABLY_LATE else "", merged]
-    return ", ".join(filter(None, parts))
-
-
-def reason_to_skip(task: Task, run: Run, now: datetime) -> str:
-    """Why a queued run is no longer worth starting, if so. A late reminder is always shown."""
-    if run.manual or task.action == "reminder":
-        return ""
-    late = lateness(task, run, now)
-    if task.max_late is not None and late > task.max_late:
-        return f"{rough_duration(late)} late, over its limit of {format_duration(task.max_late)}"
-    if task.slot and _is_after_hours(task, run, now):
-        return f"could not start within its active hours, {task.active_hours}"
-    return ""
-
-
 def must_wait(task: Task, run: Run, now: datetime) -> bool:
     """A watch's fires stay a minute apart, and a last run that missed its active hours waits for the next ones."""
-    is_spaced = task.is_gated and task.action == "prompt" and run.lane == "work"
-    if is_spaced and task.last_started and timedelta() <= now - task.last_started < MODEL_GAP:
+    is_spaced = task.is_gated and takes_turn(task, run)
+    if is_spaced and timedelta() <= since_started(task, now) < MODEL_GAP:
         return True
-    return task.action != "reminder" and _is_after_hours(task, run, now)
+    return not task.action.only_reminds and _is_after_hours(task, run, now)
 
 
 def _is_after_hours(task: Task, run: Run, now: datetime) -> bool:
@@ -146,7 +131,7 @@ def _is_after_hours(task: Task, run: Run, now: datetime) -> bool:
 def is_stale(task: Task, run: Run, now: datetime, earlier: Run | None) -> bool:
     """A one-shot prompt or command over a day late asks before it runs. Waiting for `earlier` is not being late."""
     ready_at = max(run.due_at, (earlier and earlier.finished_at) or run.due_at)
-    is_one_shot = task.schedule.kind == "once" and not task.paced and task.delivery_lane == "work"
+    is_one_shot = task.is_one_shot and task.action.lane == "work"
     return is_one_shot and task.max_late is None and not run.manual and now - ready_at > _STALE
 
 
@@ -167,10 +152,40 @@ def wants_renewal(task: Task, now: datetime) -> bool:
 
 def snoozed_until(task: Task, span: timedelta, now: datetime) -> datetime:
     """`span` from now. If the task would not have fired by then anyway, `span` after its next time."""
-    just_shown = task.action == "reminder" and task.last_started and now - task.last_started < _JUST_FIRED
-    if task.next_run and task.next_run >= now + span and not just_shown:
-        return task.next_run + span
+    just_shown = task.action.only_reminds and since_started(task, now) < _JUST_FIRED
+    if (next_run := task.progress.next_run) and next_run >= now + span and not just_shown:
+        return next_run + span
     return now + span
+
+
+def reason_in_full(run: Run) -> str:
+    merged = "" if run.cause is Cause.MERGED or run.lane == "poll" else merged_words(run.times)
+    if merged and run.reason:
+        return f"{run.reason} ({merged})"
+    return merged if merged and run.status == "queued" else run.reason
+
+
+def timing(task: Task, run: Run, now: datetime) -> Reason:
+    """`12m late, 6 times merged`; empty for a run that is on time."""
+    late = lateness(task, run, now)
+    words = f"{rough_duration(late)} late" if late >= NOTICEABLY_LATE else ""
+    if run.times > 1 and not task.is_gated:
+        return Reason(Cause.MERGED, ", ".join(filter(None, [words, merged_words(run.times)])))
+    return Reason(Cause.LATE, words) if words else NO_REASON
+
+
+def reason_to_skip(task: Task, run: Run, now: datetime) -> Reason | None:
+    """Why a queued run is no longer worth starting, if so. A late reminder is always shown."""
+    if run.manual or task.action.only_reminds:
+        return None
+    late = lateness(task, run, now)
+    if task.max_late is not None and late > task.max_late:
+        return Reason(
+            Cause.TOO_LATE, f"{rough_duration(late)} late, over its limit of {format_duration(task.max_late)}"
+        )
+    if task.has_times_left and _is_after_hours(task, run, now):
+        return Reason(Cause.TOO_LATE, f"could not start within its active hours, {task.active_hours}")
+    return None
 
 
 def after_run(task: Task, run: Run, ending: Ending, now: datetime, keepalive: Keepalive) -> Task:
@@ -181,36 +196,37 @@ def after_run(task: Task, run: Run, ending: Ending, now: datetime, keepalive: Ke
         return task
     if task.has_used_its_runs:
         return armed(task, None, now)
-    if task.faults >= MOST_FAULTS and task.state == "active" and (task.slot or task.paced):
-        return replace(task, state="paused", reason=f"{MOST_FAULTS} runs in a row failed: {ending.reason}")
-    if task.paced and task.slot is None and task.state == "active" and not is_last(task, run.due_at):
+    if task.progress.faults >= MOST_FAULTS and task.state == "active" and (task.has_times_left or task.paced):
+        return task.in_state(
+            "paused", Reason(Cause.FAILED, f"{MOST_FAULTS} runs in a row failed: {ending.reason.text}")
+        )
+    if task.paced and not task.has_times_left and task.state == "active" and not is_last(task, run.due_at):
         # Only a turn that ran to its end can have forgotten to re-arm.
-        task = replace(task, misses=task.misses + (ending.status in ("ok", "quiet")))
-        if task.misses <= keepalive.budget:
-            return paced_to(replace(task, pace_reason="kept alive: it did not re-arm"), now + keepalive.delay, now)
+        task = task.with_progress(misses=task.progress.misses + (ending.status in SUCCESSES))
+        if task.progress.misses <= keepalive.budget:
+            return paced_to(task.with_progress(pace_reason="kept alive: it did not re-arm"), now + keepalive.delay, now)
     return task
 
 
 def _counted(task: Task, run: Run, ending: Ending) -> Task:
-    succeeded = ending.status in ("ok", "quiet")
-    return replace(
-        task,
-        runs=task.runs + (not run.manual and run.lane != "poll"),
+    before, succeeded = task.progress, ending.status in SUCCESSES
+    return task.with_progress(
+        runs=before.runs + (not run.manual and run.lane != "poll"),
         question=ending.question if task.is_live else None,
-        failures=0 if succeeded else task.failures + (ending.status == "failed"),
-        faults=0 if succeeded else task.faults + ending.lasting,
-        quiet_runs=task.quiet_runs + 1 if ending.status == "quiet" else 0,
+        failures=0 if succeeded else before.failures + (ending.status == "failed"),
+        faults=0 if succeeded else before.faults + ending.permanent,
+        quiet_runs=before.quiet_runs + 1 if ending.status == "quiet" else 0,
     )
 
 
-def natural_end(task: Task, now: datetime, last: Run | None) -> str:
+def natural_end(task: Task, now: datetime, last: Run | None) -> Reason:
     """Why a task with no more times ends."""
     if task.has_used_its_runs:
-        return f"finished after {count(task.runs, 'run')}"
-    if has_expired(task, now) and (task.paced or task.schedule.kind != "once"):
-        return f"expired after {rough_duration(task.lifetime or now - task.created_at)}"
+        return Reason(Cause.FINISHED, f"finished after {count(task.progress.runs, 'run')}")
+    if has_expired(task, now) and not task.is_one_shot:
+        return Reason(Cause.EXPIRED, f"expired after {rough_duration(task.lifetime or now - task.created_at)}")
     if task.paced:
-        return "the loop did not re-arm itself"
-    if last and last.status not in ("ok", "quiet"):
-        return f"its run ended as {last.status}: {last.reason}"
-    return "done"
+        return Reason(Cause.FINISHED, "the loop did not re-arm itself")
+    if last and last.status not in SUCCESSES:
+        return Reason(Cause.FAILED, f"its run ended as {last.status}: {last.reason}")
+    return Reason(Cause.FINISHED, "done")

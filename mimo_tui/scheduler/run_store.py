@@ -7,7 +7,8 @@ from typing import Any
 
 from mimo_tui.base.clock import from_ms
 from mimo_tui.scheduler.policy import Due
-from mimo_tui.scheduler.records import MOST_TIMES, SNOOZED, Ending, Lane, Run, Task
+from mimo_tui.scheduler.records import MOST_TIMES, Cause, Ending, Lane, Reason, Run
+from mimo_tui.scheduler.task import Task
 from mimo_tui.store.database import Database
 
 KEPT = 2000
@@ -29,7 +30,7 @@ class RunStore:
             run_id = self._db.insert(
                 "INSERT OR IGNORE INTO runs (task_id, manual, due_at, first_due, times, lane, status, last_ran) "
                 "VALUES (?, ?, ?, ?, ?, ?, 'queued', ?)",
-                *(task.id, manual, due.last, due.first, due.times, task.first_lane, task.last_started or 0),
+                *(task.id, manual, due.last, due.first, due.times, task.first_lane, task.progress.last_started or 0),
             )
             self._db.changed()
             return self.get(run_id)
@@ -43,14 +44,14 @@ class RunStore:
 
     def snoozed_past(self, task_id: str, time: datetime) -> list[Run]:
         """The records of a snooze that cover due times after `time`."""
-        return self._select("task_id = ? AND due_at > ? AND NOT manual AND reason = ?", task_id, time, SNOOZED)
+        return self._select("task_id = ? AND due_at > ? AND NOT manual AND cause = ?", task_id, time, Cause.SNOOZED)
 
     def claim(self, run: Run, host: str, conversation: str | None, now: datetime) -> Run | None:
         """Start a queued run, unless another host has, it has changed, or its task is running already."""
         with self._db.write():
             claimed = self._db.change(
-                "UPDATE runs SET status = 'running', reason = '', host = ?, conversation = ?, started_at = ? "
-                "WHERE id = ? AND status = 'queued' AND lane = ? AND NOT EXISTS "
+                "UPDATE runs SET status = 'running', cause = '', reason = '', host = ?, conversation = ?, "
+                "started_at = ? WHERE id = ? AND status = 'queued' AND lane = ? AND NOT EXISTS "
                 "(SELECT 1 FROM runs WHERE task_id = ? AND finished_at IS NULL AND status = 'running')",
                 *(host, conversation, now, run.id, run.lane, run.task_id),
             )
@@ -59,20 +60,23 @@ class RunStore:
             self._db.changed()
             return self.get(run.id)
 
-    def requeue(self, run: Run, lane: Lane, reason: str = "") -> None:
+    def requeue(self, run: Run, lane: Lane) -> None:
         """Put back a run that has done nothing that must not be done again."""
-        self._set(run.id, status="queued", lane=lane, reason=reason, host=None, started_at=None, finished_at=None)
+        self._set(run.id, status="queued", lane=lane, cause="", reason="", host=None, started_at=None, finished_at=None)
 
-    def explain(self, run: Run, reason: str) -> None:
+    def explain(self, run: Run, reason: Reason) -> None:
         """Say why a live run waits."""
         with self._db.write():
-            self._db.change("UPDATE runs SET reason = ? WHERE id = ? AND finished_at IS NULL", reason, run.id)
+            self._db.change(
+                "UPDATE runs SET cause = ?, reason = ? WHERE id = ? AND finished_at IS NULL", *reason, run.id
+            )
             self._db.changed()
 
     def finish(self, run: Run, ending: Ending, now: datetime) -> None:
         with self._db.write():
-            values = {name: getattr(ending, name) for name in ("status", "reason", "output", "tokens")}
-            self._set(run.id, finished_at=now, conversation=run.conversation, **values)
+            status, (cause, reason), output, tokens = ending[:4]
+            outcome = {"status": status, "cause": cause, "reason": reason, "output": output, "tokens": tokens}
+            self._set(run.id, finished_at=now, conversation=run.conversation, **outcome)
             self._db.change(
                 "DELETE FROM runs WHERE task_id = ?1 AND finished_at IS NOT NULL AND id <= "
                 "(SELECT id FROM runs WHERE task_id = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
@@ -176,8 +180,11 @@ class RunStore:
         return [_decode(row) for row in self._db.rows(f"{source} WHERE {where}", *parameters)]
 
 
-_TIMES = {Run._fields.index(name) for name in ("due_at", "first_due", "started_at", "finished_at")}
+_TIMES = [Run._fields.index(name) for name in ("due_at", "first_due", "started_at", "finished_at")]
+_CAUSE, _CAUSES = Run._fields.index("cause"), {cause.value: cause for cause in Cause}
 
 
 def _decode(row: tuple[Any, ...]) -> Run:
-    return Run._make(from_ms(value) if i in _TIMES and value is not None else value for i, value in enumerate(row))
+    values = [from_ms(value) if i in _TIMES and value is not None else value for i, value in enumerate(row)]
+    values[_CAUSE] = _CAUSES.get(row[_CAUSE], Cause.OTHER)  # a newer version may know more of them
+    return Run._make(values)

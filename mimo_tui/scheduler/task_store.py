@@ -1,29 +1,35 @@
-"""Tasks in the store. The record is the truth; the other columns exist to be searched."""
+"""Tasks in the store. Its state, definition and progress are the truth; the other columns exist to be searched."""
 
 import json
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from mimo_tui.base.clock import from_ms
+from mimo_tui.base.clock import EPOCH, from_ms
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.redaction import without_keys
 from mimo_tui.base.text import one_line
-from mimo_tui.scheduler.records import CANCELLED, CANCELLED_BY_MODEL, Task
+from mimo_tui.scheduler.records import CANCELS, Cause, Reason
+from mimo_tui.scheduler.task import Action, Task
+from mimo_tui.scheduler.task_json import task_from_json, task_to_json
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.store.database import Database
 
-_SELECT = "SELECT id, name, state, record FROM tasks"
+_SELECT = "SELECT id, name, state, definition, progress FROM tasks"
 _LIVE = "state IN ('active', 'paused', 'broken')"
 _ORDER = "ORDER BY asks DESC, state != 'active', state = 'ended', next_run, id"
-_TIED = "tied_to IN (SELECT value FROM json_each(?))"
+_DUE = "FROM tasks INDEXED BY tasks_due WHERE state = 'active' AND id NOT IN (SELECT value FROM json_each(?))"
+_FIELD = "iif(json_valid(definition), json_extract(definition, '$.{}'), '')".format
+_UNKNOWN = Action("reminder", "show", "reminder", only_reminds=True)
 _LINGER = timedelta(minutes=10)
 
 
 class TaskStore:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, actions: Mapping[str, Action]) -> None:
         self._db = db
+        self._actions = actions
+        self.passed_over: set[str] = set()
+        """The tasks that this process could not make due. `due` and `next_time` leave them out."""
 
     def new_id(self) -> str:
         while self.get(task_id := os.urandom(4).hex()):
@@ -31,34 +37,34 @@ class TaskStore:
         return task_id
 
     def save(self, task: Task) -> Task:
-        """Leaves a damaged record as it is. Refuses to put a provider's key into the store."""
+        """Leaves an unreadable record as it is. Refuses to put a provider's key into the store."""
         if not task.is_readable:
             return task
         if _holds_key(task) and not ((before := self.get(task.id)) and _holds_key(before)):
             raise BadInput("A task cannot hold a provider's API key. Let its command read the key from a file.")
-        lingers = task.ended_at and task.reason not in (CANCELLED, CANCELLED_BY_MODEL)
+        progress, records = task.progress, task_to_json(task)
+        records[1].pop("state", None)
         with self._db.write():
             self._db.change(
-                "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(task.id, task.name, task.state, task.next_run, task.origin, task.conversation, task.tied_to),
-                task.question is not None,
+                "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(task.id, task.name, task.state, progress.next_run, task.origin, task.conversation, task.tied_to),
+                progress.question is not None,
                 task.expires_at,
-                task.ended_at + _LINGER if task.ended_at and lingers else None,
-                json.dumps(task.to_json(), ensure_ascii=False),
+                progress.ended_at + _LINGER if progress.ended_at and progress.cause not in CANCELS else None,
+                *(json.dumps(record, ensure_ascii=False) for record in records),
             )
             self._db.changed()
         return task
 
-    def set_aside(self, task_id: str, *, for_good: bool = False) -> None:
-        """Mark an unusable task as broken, or as ended. Its record is left as it is."""
+    def end_unreadable(self, task_id: str) -> Task:
         with self._db.write():
-            state = "ended" if for_good else "broken"
-            self._db.change("UPDATE tasks SET state = ?, next_run = NULL, asks = 0 WHERE id = ?", state, task_id)
+            self._db.change("UPDATE tasks SET state = 'ended', next_run = NULL, asks = 0 WHERE id = ?", task_id)
             self._db.changed()
+            return self[task_id]
 
     def get(self, task_id: str) -> Task | None:
         row = self._db.row(f"{_SELECT} WHERE id = ?", task_id)
-        return _decode(*row) if row else None
+        return self._decode(*row) if row else None
 
     def __getitem__(self, task_id: str) -> Task:
         if task := self.get(task_id):
@@ -93,7 +99,7 @@ class TaskStore:
         return name if self._db.row(f"SELECT 1 FROM tasks WHERE name = ? COLLATE NOCASE AND +{_LIVE}", name) else None
 
     def with_text(self, text: str, *, ended: bool = False) -> list[Task]:
-        holds = f"{'1' if ended else _LIVE} AND instr(record, ?)"
+        holds = f"{'1' if ended else _LIVE} AND instr(definition, ?)"
         return [task for task in self._select(holds, json.dumps(text, ensure_ascii=False)) if task.text == text]
 
     def listed(self, *, ended: bool = False, seen_from: str | None = None) -> list[Task]:
@@ -107,7 +113,7 @@ class TaskStore:
 
     def shown_ids(self, now: datetime, open_conversations: Collection[str], matching: str) -> list[str]:
         """Live tasks and those that have just ended. Those that cannot fire now go after those that can."""
-        text = "id || ' ' || name || ' ' || state || ' ' || iif(json_valid(record), json_extract(record, '$.text'), '')"
+        text = f"id || ' ' || name || ' ' || state || ' ' || {_FIELD('text')}"
         match = f"instr(fold(ifnull({text}, '')), ?2)" if matching else "?2 = ''"
         order = _ORDER.replace("next_run", "tied_to NOT IN (SELECT value FROM json_each(?3)), next_run")
         sql = f"SELECT id FROM tasks WHERE ({_LIVE} OR shown_until > ?1) AND {match} {order}"
@@ -116,8 +122,10 @@ class TaskStore:
     def last_cancelled(self, since: datetime) -> Task | None:
         """The task that the user cancelled most recently, if that was after `since`."""
         ended = self._select("state = 'ended' AND shown_until IS NULL ORDER BY rowid DESC LIMIT 100")
-        cancelled = [task for task in ended if task.reason == CANCELLED and task.ended_at and task.ended_at > since]
-        return max(cancelled, key=lambda task: task.ended_at or since, default=None)
+        times = {
+            task.progress.ended_at or since: task for task in ended[::-1] if task.progress.cause is Cause.CANCELLED
+        }
+        return times[max(times)] if times and max(times) > since else None
 
     def live_count(self) -> int:
         return int(self._db.value(f"SELECT count(*) FROM tasks WHERE {_LIVE}"))
@@ -131,13 +139,12 @@ class TaskStore:
 
     def count_by_model(self, conversation: str | None, founder: str | None) -> int:
         """The live tasks that the model made in that conversation, or in the line of that task."""
-        field = "iif(json_valid(record), json_extract(record, '$.{}'), NULL)".format
-        here = f"origin = ?1 AND {field('by_model')}"
-        where = f"({here} OR {field('founder')} = ?2)" if founder else f"{here} AND ?2 IS NULL"
+        here = f"origin = ?1 AND {_FIELD('by_model')}"
+        where = f"({here} OR {_FIELD('founder')} = ?2)" if founder else f"{here} AND ?2 IS NULL"
         return int(self._db.value(f"SELECT count(*) FROM tasks WHERE {where} AND +{_LIVE}", conversation, founder))
 
     def any_steer_into(self, conversation: str) -> bool:
-        steers = "iif(json_valid(record), json_extract(record, '$.busy'), '') = 'steer'"  # as in `tasks_steering`
+        steers = f"{_FIELD('busy')} = 'steer'"  # as in `tasks_steering`
         return bool(self._db.row(f"SELECT 1 FROM tasks WHERE conversation = ? AND {steers} AND +{_LIVE}", conversation))
 
     def asking(self) -> list[Task]:
@@ -148,34 +155,30 @@ class TaskStore:
 
     def next_time(self, open_conversations: Collection[str]) -> datetime | None:
         """When the next task fires that is durable or tied to one of these conversations."""
-        sql = "SELECT min(next_run) FROM tasks INDEXED BY tasks_due WHERE state = 'active' AND tied_to = ?"
-        times = [self._db.value(sql, tie) for tie in ("", *open_conversations)]
+        sql = f"SELECT min(next_run) {_DUE} AND tied_to = ?"
+        passed = json.dumps([*self.passed_over])
+        times = [self._db.value(sql, passed, tie) for tie in ("", *open_conversations)]
         return min((from_ms(time) for time in times if time is not None), default=None)
 
     def due(self, now: datetime, open_conversations: Collection[str], limit: int) -> list[Task]:
-        where = f"state = 'active' AND {_TIED} AND next_run <= ? LIMIT ?"
-        ties = json.dumps(["", *open_conversations])
-        rows = self._db.rows(f"{_SELECT} INDEXED BY tasks_due WHERE {where}", ties, now, limit)
-        return [_decode(*row) for row in rows]
+        sql = f"SELECT id {_DUE} AND tied_to IN (SELECT value FROM json_each(?)) AND next_run <= ? LIMIT ?"
+        passed, ties = json.dumps([*self.passed_over]), json.dumps(["", *open_conversations])
+        return self.several(self._db.column(sql, passed, ties, now, limit))
 
     def _select(self, where: str, *parameters: object) -> list[Task]:
-        return [_decode(*row) for row in self._db.rows(f"{_SELECT} WHERE {where}", *parameters)]
+        return [self._decode(*row) for row in self._db.rows(f"{_SELECT} WHERE {where}", *parameters)]
+
+    def _decode(self, task_id: str, name: str, state: str, definition: str, progress: str) -> Task:
+        try:
+            return task_from_json(json.loads(definition), {**json.loads(progress), "state": state}, self._actions)
+        except Exception as error:
+            task = Task(task_id, str(name), _UNKNOWN, "", Schedule("once", "", "unreadable", anchor=EPOCH), "", EPOCH)
+            text = (
+                f"its record is damaged, or from a newer mimo-tui ({type(error).__name__}: {one_line(str(error), 80)})"
+            )
+            return task.in_state("ended" if state == "ended" else "broken", Reason(Cause.UNREADABLE, text))
 
 
 def _holds_key(task: Task) -> bool:
-    typed = " ".join([task.name, task.text, task.on_change, task.only_if, task.until])
+    typed = " ".join([task.name, task.text, *(str(value) for _, value in task.options_set())])
     return without_keys(typed) != typed
-
-
-def _decode(task_id: str, name: str, state: str, record: str) -> Task:
-    try:
-        task = Task.from_json(json.loads(record))
-    except Exception as error:
-        epoch = from_ms(0)
-        task = Task(task_id, str(name), "reminder", "", Schedule("once", "", "unreadable", anchor=epoch), "", epoch)
-        reason = f"its record cannot be read ({type(error).__name__}: {one_line(str(error), 80)})"
-        return replace(task, state="ended" if state == "ended" else "broken", reason=reason)
-    if state != task.state:
-        reason = "its next time cannot be worked out"
-        return replace(task, state="ended" if state == "ended" else "broken", reason=reason, slot=None, next_run=None)
-    return task

@@ -12,23 +12,26 @@ _RESTART_SECONDS = 1
 
 
 class Worker:
-    def __init__(
-        self,
-        clock: Clock,
-        step: Callable[[], datetime],
-        is_outdated: Callable[[], bool],
-        on_death: Callable[[BaseException], None],
-    ) -> None:
-        """`step` does what is due and says when to be called again; it is called sooner if `is_outdated`."""
+    def __init__(self, clock: Clock) -> None:
         self._now = clock
-        self._step = step
-        self._is_outdated = is_outdated
-        self._on_death = on_death
         self._woken = threading.Event()
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._watchdog, name="scheduler", daemon=True)
+        self._thread: threading.Thread | None = None
 
-    def start(self) -> None:
+    def start(
+        self, step: Callable[[], datetime], is_outdated: Callable[[], bool], on_death: Callable[[BaseException], None]
+    ) -> None:
+        """`step` does what is due and says when to be called again; it is called sooner if `is_outdated`."""
+
+        def watchdog() -> None:
+            while not self._stopped.is_set():
+                try:
+                    self._work(step, is_outdated)
+                except BaseException as error:
+                    on_death(error)
+                    self._stopped.wait(_RESTART_SECONDS)
+
+        self._thread = threading.Thread(target=watchdog, name="scheduler", daemon=True)
         self._thread.start()
 
     def wake(self) -> None:
@@ -37,24 +40,16 @@ class Worker:
     def stop(self, seconds: float) -> None:
         self._stopped.set()
         self.wake()
-        if self._thread.is_alive():
+        if self._thread and self._thread.is_alive():
             self._thread.join(seconds)
 
-    def _watchdog(self) -> None:
-        while not self._stopped.is_set():
-            try:
-                self._work()
-            except BaseException as error:
-                self._on_death(error)
-                self._stopped.wait(_RESTART_SECONDS)
-
-    def _work(self) -> None:
+    def _work(self, step: Callable[[], datetime], is_outdated: Callable[[], bool]) -> None:
         deadline = before = self._now()
         while not self._stopped.is_set():
             now = self._now()
-            if self._is_outdated() or self._woken.is_set() or not before <= now < deadline:
+            if is_outdated() or self._woken.is_set() or not before <= now < deadline:
                 self._woken.clear()
-                deadline = self._step()
+                deadline = step()
             if self._stopped.is_set():  # its wake-up may just have been cleared
                 return
             before = self._now()

@@ -1,23 +1,32 @@
 """Putting a typed turn's need to the user, one question at a time."""
 
+import shlex
 import threading
 
 from mimo_tui.agent.permissions.need import Need, Refused
-from mimo_tui.config.settings import add_allow_rules
-from mimo_tui.conversations.conversation import Job
-from mimo_tui.runs.core import Core
-from mimo_tui.views.events import QuestionChanged
+from mimo_tui.conversations.archive import Archive
+from mimo_tui.runs.configuration import Configuration
+from mimo_tui.runs.jobs import Job
+from mimo_tui.views.events import Emit, QuestionChanged, Trouble
 from mimo_tui.views.session import Choice, QuestionView
 
 
 class Approvals:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, config: Configuration, archive: Archive, emit: Emit, *, has_screen: bool) -> None:
+        self._config = config
+        self._archive = archive
+        self._emit = emit
+        self._has_screen = has_screen
         self._lock = threading.Lock()
         self._waiting: list[tuple[QuestionView, list[Choice], threading.Event]] = []
 
     def ask(self, job: Job, need: Need) -> None:
         """Blocks the job's thread. Returns on a yes, else raises `Refused`."""
+        if not self._has_screen:
+            rules = " ".join(f"--allow {shlex.quote(rule)}" for rule in need.rules)
+            refusal = f"Not allowed, and nobody can be asked here. The user can allow it with {rules}."
+            self._emit(Trouble(f"{need.tool}: Not run: {refusal}"))
+            raise Refused(refusal)
         choices: list[Choice] = []
         waiter = (QuestionView(need.tool, need.subject, need.diff, need.rules), choices, threading.Event())
         with self._lock:
@@ -31,10 +40,9 @@ class Approvals:
         if not choices or choices[0] == "no":
             raise Refused("the user said no. Do not try another way to do the same.")
         if choices[0] == "always":
-            add_allow_rules(self._core.paths, need.rules)
-            self._core.reload()
+            self._config.allow_always(need.rules)
         elif choices[0] == "here" and job.conversation:
-            self._core.archive.grant(job.conversation.id, need.rules)
+            self._archive.grant(job.conversation.id, need.rules)
 
     def answer(self, question: QuestionView, choice: Choice) -> None:
         """Counts only for the very question that was shown."""
@@ -45,4 +53,4 @@ class Approvals:
                     answered.set()
 
     def _announce(self) -> None:
-        self._core.emit(QuestionChanged(self._waiting[0][0] if self._waiting else None))
+        self._emit(QuestionChanged(self._waiting[0][0] if self._waiting else None))

@@ -1,78 +1,76 @@
-"""Running what the user typed: a message, a `!command`, or /compact."""
+"""Running what the user typed: a message, a `!command`, or /compact. Each runs on its job's thread."""
 
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 
-from mimo_tui.agent.events import Outcome
-from mimo_tui.agent.llm.faults import retry_delay
 from mimo_tui.agent.llm.messages import Message
-from mimo_tui.base.process import run_command
 from mimo_tui.base.redaction import without_keys
 from mimo_tui.base.text import fenced
-from mimo_tui.conversations.conversation import Conversation, Job, Typed
-from mimo_tui.runs.actions.prompt import admit_steered, finish_steered
-from mimo_tui.runs.turn import Talk
-from mimo_tui.runs.wording import time_line
+from mimo_tui.conversations.archive import Archive
+from mimo_tui.conversations.conversation import Conversation
+from mimo_tui.runs.configuration import Configuration
+from mimo_tui.runs.jobs import Job
+from mimo_tui.runs.wording import local_time
 from mimo_tui.scheduler.when.durations import rough_duration
-from mimo_tui.views.events import StatusChanged, TurnEnded
+from mimo_tui.views.events import Emit, StatusChanged, TurnEnded
 
 if TYPE_CHECKING:
-    from mimo_tui.runs.host import Host
+    from mimo_tui.agent.events import Outcome
+    from mimo_tui.runs.turn import JobTurn, StartTurn
 
 _RETRIES = 2
-_LONGEST_WAIT = 60
+_LONGEST_WAIT = timedelta(minutes=1)
 
 
-def run_typed(host: "Host", job: Job, typed: Typed) -> None:
-    conversation = job.conversation
-    assert conversation
-    if typed.kind == "command":
-        return _run_command(host, job, conversation, typed.text)
-    if typed.kind == "compact":
-        talk = Talk(host, job, admit_steered)
-        outcome = talk.turn.compact()
-    else:
-        with host.core.db.write():
-            conversation.add("user", typed.line)
-            conversation.context.append(Message("user", f"{typed.text}\n\n{time_line(host.core)}"))
-            host.core.archive.mark_attended(conversation.id)
-        talk = Talk(host, job, admit_steered)
-        outcome = _run_with_retries(talk)
-        finish_steered(talk, outcome)
-    if outcome.ending == "interrupted":
-        conversation.add("notice", "Interrupted.")
-    elif outcome.ending != "ok":
-        conversation.add("error", outcome.reason)
-    elif outcome.reason:
-        conversation.add("notice", outcome.reason)
-    failure = "" if outcome.ending == "ok" else outcome.reason
-    host.core.emit(TurnEnded(conversation.id, outcome.text, failure, talk.turn.tokens))
+class Chat:
+    def __init__(self, start_turn: "StartTurn", archive: Archive, config: Configuration, emit: Emit) -> None:
+        self._start_turn = start_turn
+        self._archive = archive
+        self._config = config
+        self._emit = emit
 
+    def answer(self, job: Job, conversation: Conversation, text: str) -> None:
+        now = local_time(self._archive.now(), self._config.zone)
+        with self._archive.db.write():
+            conversation.add("user", job.line)
+            conversation.context.append(Message("user", f"{text}\n\n[Now: {now}]"))
+            self._archive.mark_attended(conversation.id)
+        turn = self._start_turn(job)
+        self._end(turn, turn.run(partial(self._wait_for_provider, job)))
 
-def _run_with_retries(talk: Talk) -> Outcome:
-    """Someone is waiting, so a fault that does not pass in seconds is theirs to see."""
-    job, attempt = talk.job, 0
-    while (outcome := talk.run()).ending == "passing" and attempt < _RETRIES:
-        delay = retry_delay(attempt + 1, outcome.retry_after)
-        if delay > _LONGEST_WAIT:
-            break
-        attempt += 1
-        job.activity = f"retrying in {rough_duration(timedelta(seconds=max(delay, 1)))}: {outcome.reason}"
-        talk.host.core.emit(StatusChanged())
-        if job.cancel.wait(delay):
-            return Outcome("interrupted", job.cancel.reason)
+    def compact(self, job: Job, conversation: Conversation, text: str) -> None:
+        turn = self._start_turn(job)
+        self._end(turn, turn.agent.compact())
+
+    def run_command(self, job: Job, conversation: Conversation, line: str) -> None:
+        conversation.save(f"!{line}")
+        entry = conversation.add("tool", title="shell", subject=without_keys(line), state="running", unfolded=True)
+        try:
+            done = job.workspace.run(line, timeout=self._config.settings.turn_timeout_s, cancel=job.cancel)
+            entry = entry._replace(text=done.output, note=done.summary, state="ok" if done.code == 0 else "failed")
+        finally:
+            conversation.change(entry._replace(state="failed") if entry.state == "running" else entry)
+        conversation.context.append(Message("user", f"I ran `{line}` ({done.summary}):\n{fenced(done.output)}"))
+        self._emit(TurnEnded(conversation.id, done.output, done.summary if done.code else "", 0))
+
+    def _wait_for_provider(self, job: Job, attempt: int, delay: timedelta, outcome: "Outcome") -> bool:
+        """Someone is waiting, so a fault that does not pass in seconds is theirs to see."""
+        if attempt > _RETRIES or delay > _LONGEST_WAIT:
+            return False
+        job.activity = f"retrying in {rough_duration(max(delay, timedelta(seconds=1)))}: {outcome.reason}"
+        self._emit(StatusChanged())
+        job.cancel.wait(delay.total_seconds())
         job.activity = "working"
-        talk.host.core.emit(StatusChanged())
-    return outcome
+        self._emit(StatusChanged())
+        return True
 
-
-def _run_command(host: "Host", job: Job, conversation: Conversation, line: str) -> None:
-    conversation.save(f"!{line}")
-    entry = conversation.add("tool", title="shell", subject=without_keys(line), state="running", unfolded=True)
-    try:
-        done = run_command(line, job.folder, timeout=host.core.settings.turn_timeout_s, cancel=job.cancel)
-        entry = entry._replace(text=done.output, note=done.summary, state="ok" if done.code == 0 else "failed")
-    finally:
-        conversation.change(entry._replace(state="failed") if entry.state == "running" else entry)
-    conversation.context.append(Message("user", f"I ran `{line}` ({done.summary}):\n{fenced(done.output)}"))
-    host.core.emit(TurnEnded(conversation.id, done.output, done.summary if done.code else "", 0))
+    def _end(self, turn: "JobTurn", outcome: "Outcome") -> None:
+        if outcome.ending == "interrupted":
+            turn.conversation.add("notice", "Interrupted.")
+        elif outcome.ending != "ok":
+            turn.conversation.add("error", outcome.reason)
+        elif outcome.reason:
+            turn.conversation.add("notice", outcome.reason)
+        failure = "" if outcome.ending == "ok" else outcome.reason
+        self._emit(TurnEnded(turn.conversation.id, outcome.text, failure, turn.agent.tokens))

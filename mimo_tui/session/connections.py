@@ -35,12 +35,12 @@ class Connection:
 
     def save(self, session: Session, model: str) -> Model:
         """Save the provider, and make `model` the window's."""
-        core = session.config
-        saved = core.settings.providers.get(self.name, ProviderSettings())
+        config = session.config
+        saved = config.settings.providers.get(self.name, ProviderSettings())
         for field in ("base_url", "api_key"):
             if (value := getattr(self.table, field)) != getattr(saved, field):
-                save_setting(core.paths, ("providers", self.name, field), value)
-        core.reload()
+                save_setting(config.paths, ("providers", self.name, field), value)
+        config.reload()
         return session.choose_model(f"{self.name}/{model}")
 
 

@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from mimo_tui.base.posix import FileLock
-from mimo_tui.store.database import DamagedStore, Database, StoreError, beside, connect_read_only, fault_in
+from mimo_tui.store.database import Database
+from mimo_tui.store.files import DamagedStore, StoreError, beside, copy_store, fault_in
 
 _BYTES_PER_SECOND = 5_000
 """A store is copied at most this fast on average, so a small one is copied often and a large one daily."""
@@ -62,7 +63,7 @@ def back_up(store: Path) -> None:
         if draft is None:
             return
         began = time.time()
-        if fault := fault_in(store) or _copy(store, draft):
+        if fault := fault_in(store) or copy_store(store, draft):
             raise DamagedStore(store, fault)
         os.utime(draft, (began, began))  # a write made meanwhile must count as newer than the copy
         if newest.exists() and not fault_in(newest, "quick_check"):
@@ -84,9 +85,9 @@ def restore(store: Path, copy: Path | None, kept: Path, mend: Callable[[Database
             raise StoreError("Another process is copying or restoring the store. Try again in a moment.")
         if not fault_in(store):
             raise StoreError(f"The store {store} is sound, so it was not replaced.")
-        if copy and (fault := _copy(copy, draft, journal="WAL")):
+        if copy and (fault := copy_store(copy, draft, journal="WAL")):
             raise StoreError(f"The backup {copy} is damaged ({fault}).")
-        with closing(Database(draft)) as db, db.write(sync=True):
+        with closing(Database(draft, keep_old=False)) as db, db.write(sync=True):
             mend(db)
         with suppress(FileNotFoundError):
             os.link(store, kept)  # at no moment is there no store, which another process would make anew
@@ -124,12 +125,3 @@ def _remove(draft: Path) -> None:
     for ending in ("", *_LOGS):
         with suppress(OSError):
             beside(draft, ending).unlink()
-
-
-def _copy(source: Path, target: Path, journal: str = "DELETE") -> str:
-    """Gives the damage in the copy, if any."""
-    target.touch(0o600)
-    with closing(connect_read_only(source)) as original, closing(sqlite3.connect(target)) as copy:
-        original.backup(copy)
-        copy.execute(f"PRAGMA journal_mode = {journal}")
-    return fault_in(target, "quick_check")

@@ -7,45 +7,38 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from mimo_tui.base.clock import to_ms
-from mimo_tui.base.errors import BadInput, Problem
+from mimo_tui.base.errors import BadInput
 from mimo_tui.store import schema
+from mimo_tui.store.files import (
+    BUSY_SECONDS,
+    DamagedStore,
+    StoreError,
+    connect_read_only,
+    fault_in,
+    has_been_used,
+    in_words,
+    is_damage,
+    size,
+)
 
 FILE_NAME = "mimo-tui.db"
-_BUSY_SECONDS = 10
 _QUICK_TO_CHECK = 2_000_000
 """A store up to this size is read through at each opening; a larger one, at each backup."""
 
-_SHORTEST = 512
 _ROWS_PER_CHECKPOINT = 100
-_ADVICE = {
-    sqlite3.SQLITE_IOERR: " Is the disk full, or over its quota?",
-    sqlite3.SQLITE_CANTOPEN: " Is the file or its folder read-only?",
-}
+
 
 sqlite3.register_adapter(datetime, to_ms)
-
-
-class StoreError(Problem):
-    """The store could not be read or written. The transaction in hand was not saved."""
-
-
-class DamagedStore(StoreError):
-    def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(
-            f"The store {path} is damaged ({cause}). It was left as it is. "
-            "`mimo-tui doctor --restore` sets it aside and brings back the last backup."
-        )
-        self.path = path
-        self.cause = str(cause)
 
 
 class Database:
     """One connection, shared by a process's threads under a lock. Datetimes may be passed as parameters."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, keep_old: bool = True) -> None:
+        """A store of an older format is upgraded; with `keep_old`, a copy of it is kept first."""
         self.path = path
         self.on_change: Callable[[], None] = lambda: None
         """Called after each commit in which `changed` was."""
@@ -62,11 +55,11 @@ class Database:
         self._checkpointed_rows = 0
         self._file: os.stat_result
         try:
-            self._open()
+            self._open(keep_old)
         except OSError as error:
             raise StoreError(f"Cannot open the store {path}: {error.strerror}.") from None
         except sqlite3.Error as error:
-            raise StoreError(f"Cannot open the store {path}: {_in_words(error)}") from None
+            raise StoreError(f"Cannot open the store {path}: {in_words(error)}") from None
 
     def close(self) -> None:
         with self._lock, ExitStack() as stack:
@@ -127,6 +120,7 @@ class Database:
             self._execute("BEGIN IMMEDIATE")
             self._writer = threading.get_ident()
             try:
+                self._refuse_newer(self.value("PRAGMA user_version"))
                 yield
                 self._execute("COMMIT")
             except BaseException:
@@ -161,6 +155,13 @@ class Database:
             if rows >= self._checkpointed_rows + _ROWS_PER_CHECKPOINT and not self._look_at_file():
                 self._checkpointed_rows = rows
                 self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    def _refuse_newer(self, version: int) -> None:
+        if version > schema.VERSION:
+            raise StoreError(
+                f"The store {self.path} was written by a newer mimo-tui (format {version}; this one reads up to "
+                f"{schema.VERSION}). It was left as it is. Upgrade mimo-tui."
+            )
 
     def _require_sound(self) -> None:
         if damage := self._look_at_file():
@@ -208,12 +209,12 @@ class Database:
             raise BadInput("That text or folder name is not valid UTF-8, so it was not saved.") from None
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
-        if _is_damage(error):
+        if is_damage(error):
             self.damage = DamagedStore(self.path, error)
             return DamagedStore(self.path, error)
-        return StoreError(f"Not saved: the store {self.path} failed: {_in_words(error)}")
+        return StoreError(f"Not saved: the store {self.path} failed: {in_words(error)}")
 
-    def _open(self) -> None:
+    def _open(self, keep_old: bool) -> None:
         if not has_been_used(self.path):
             _create(self.path)
         # A reader would leave read-only log files behind, which keep the store unusable after its mode is mended.
@@ -223,86 +224,21 @@ class Database:
             raise DamagedStore(self.path, fault)
         with closing(connect_read_only(self.path)) as reader:
             version = reader.execute("PRAGMA user_version").fetchone()[0]
-        if version > schema.VERSION:
-            raise StoreError(
-                f"The store {self.path} was written by a newer mimo-tui (format {version}; this one reads up to "
-                f"{schema.VERSION}). It was left as it is. Upgrade mimo-tui."
-            )
+        self._refuse_newer(version)
         self._file = self.path.stat()
         self._connection = _with_functions(_connect(self.path))
         if version < schema.VERSION:
-            _upgrade(self._connection)
+            from mimo_tui.store.migration import upgrade
+
+            with ExitStack() as on_failure:
+                on_failure.callback(self._connection.close)
+                upgrade(self._connection, self.path, keep_old=keep_old)
+                on_failure.pop_all()
         self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
 
 
-def beside(store: Path, ending: str) -> Path:
-    return store.with_name(store.name + ending)
-
-
-def has_been_used(store: Path) -> bool:
-    """Whether there is a store, or the log or backup of one, which a new store would spoil."""
-    return any(beside(store, ending).exists() for ending in ("", "-wal", ".backup", ".backup.old"))
-
-
-def size(store: Path) -> int:
-    """With its log, which is measured first because pages move from there into the file."""
-    total = 0
-    for part in ("-wal", ""):
-        with suppress(FileNotFoundError):
-            total += beside(store, part).stat().st_size
-    return total
-
-
-def fault_in(store: Path, check: Literal["", "quick_check", "integrity_check"] = "integrity_check") -> str:
-    """The damage in a store or a copy of one, if any. Changes neither it nor its log.
-
-    Raises `OSError` or `sqlite3.Error` if it cannot be looked at, which is not damage.
-    """
-    if not store.exists():
-        return f"the file is missing; to start afresh, delete the other {store.name}* files too"
-    # SQLite would take an emptied file for a new one, and delete its log.
-    if store.stat().st_size < _SHORTEST:
-        return "the file is cut short"
-    try:
-        with closing(connect_read_only(store)) as connection:
-            version, length = connection.execute(
-                "SELECT user_version, page_count * page_size "
-                "FROM pragma_user_version, pragma_page_count, pragma_page_size"
-            ).fetchone()
-            if not version:
-                return "it is not a mimo-tui store"
-            if length > size(store):
-                return "the file is cut short"
-            verdict: str = connection.execute(f"PRAGMA {check}(1)").fetchone()[0] if check else "ok"
-    except UnicodeDecodeError:  # SQLite's message quotes the bytes that it could not read
-        return "its list of tables cannot be read"
-    except sqlite3.Error as error:
-        if _is_damage(error):
-            return str(error)
-        raise
-    return "" if verdict == "ok" else verdict.splitlines()[-1]
-
-
-def connect_read_only(store: Path) -> sqlite3.Connection:
-    return sqlite3.connect(
-        f"{store.absolute().as_uri()}?mode=ro", timeout=_BUSY_SECONDS, uri=True, check_same_thread=False
-    )
-
-
-def _code(error: sqlite3.Error) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-def _in_words(error: sqlite3.Error) -> str:
-    return f"{error}.{_ADVICE.get(_code(error), '')}"
-
-
-def _is_damage(error: sqlite3.Error) -> bool:
-    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "unsupported file format" in str(error)
-
-
 def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _with_functions(connection: sqlite3.Connection) -> sqlite3.Connection:
@@ -317,18 +253,9 @@ def _create(path: Path) -> None:
     draft.touch(0o600)
     try:
         with closing(_connect(draft)) as connection:
-            _upgrade(connection)
+            connection.executescript(f"BEGIN; {schema.TABLES}; PRAGMA user_version = {schema.VERSION}; COMMIT")
             connection.execute("PRAGMA journal_mode = WAL")
         with suppress(FileExistsError):
             os.link(draft, path)
     finally:
         draft.unlink()
-
-
-def _upgrade(connection: sqlite3.Connection) -> None:
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        for step in schema.STEPS[connection.execute("PRAGMA user_version").fetchone()[0] :]:
-            for statement in step.split(";"):
-                connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {schema.VERSION}")

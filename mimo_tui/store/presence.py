@@ -2,13 +2,28 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mimo_tui.base.posix import FileLock, is_locked
-from mimo_tui.store.database import StoreError
+from mimo_tui.store.files import StoreError
 
 Role = Literal["window", "serve", "guest"]
 """A guest runs only what it was asked to, and fires nothing that falls due."""
+
+
+class HostName(NamedTuple):
+    """Joined with dashes, it names the host's lock file and marks its runs."""
+
+    role: str
+    process: str
+    nonce: str
+
+    @property
+    def id(self) -> str:
+        return "-".join(self)
+
+    def __str__(self) -> str:
+        return f"{'a shell command' if self.role == 'guest' else self.role} (process {self.process})"
 
 
 class Presence:
@@ -18,23 +33,20 @@ class Presence:
     def join(self, role: Role) -> tuple[str, FileLock]:
         """A new host's name, and the lock that shows it to be alive."""
         while True:
-            name = f"{role}-{os.getpid()}-{os.urandom(3).hex()}"
+            name = HostName(role, str(os.getpid()), os.urandom(3).hex()).id
             if lock := self._take(f"{name}.host"):
                 return name, lock
-
-    @staticmethod
-    def describe(host: str) -> str:
-        role, _, rest = host.partition("-")
-        return f"{'a shell command' if role == 'guest' else role} (process {rest.partition('-')[0]})"
 
     def is_alive(self, host: str) -> bool:
         return is_locked(self._folder / f"{host}.host")
 
-    def hosts(self) -> list[str]:
-        return [path.stem for path in sorted(self._folder.glob("*.host")) if is_locked(path)]
+    def hosts(self) -> list[HostName]:
+        return [
+            HostName(*path.stem.split("-", 2)) for path in sorted(self._folder.glob("*-*-*.host")) if is_locked(path)
+        ]
 
     def anyone_fires(self, *, besides: str = "") -> bool:
-        return any(host != besides and not host.startswith("guest") for host in self.hosts())
+        return any(host.id != besides and host.role != "guest" for host in self.hosts())
 
     def take_conversation(self, conversation: str) -> FileLock | None:
         return self._take(f"{conversation}.chat")

@@ -1,7 +1,7 @@
-"""The store's tables. Step N takes a store from version N to N + 1; a released step is never edited."""
+"""The store's tables. A change to a released format needs a new version, and a step in `migration`."""
 
-STEPS = (
-    """
+VERSION = 2
+TABLES = """
     CREATE TABLE tasks (
         id TEXT PRIMARY KEY,
         name TEXT NOT NULL,
@@ -13,7 +13,8 @@ STEPS = (
         asks INTEGER NOT NULL,
         expires_at INTEGER,
         shown_until INTEGER,
-        record TEXT NOT NULL
+        definition TEXT NOT NULL,
+        progress TEXT NOT NULL
     );
     CREATE INDEX tasks_due ON tasks (tied_to, next_run) WHERE state = 'active';
     CREATE INDEX tasks_listed ON tasks (state, asks, next_run, shown_until, tied_to, id);
@@ -21,7 +22,7 @@ STEPS = (
     CREATE INDEX tasks_made ON tasks (origin);
     CREATE INDEX tasks_aimed ON tasks (conversation);
     CREATE INDEX tasks_steering ON tasks (conversation)
-        WHERE iif(json_valid(record), json_extract(record, '$.busy'), '') = 'steer';
+        WHERE iif(json_valid(definition), json_extract(definition, '$.busy'), '') = 'steer';
     CREATE INDEX tasks_expiring ON tasks (expires_at) WHERE state = 'active';
 
     CREATE TABLE runs (
@@ -40,7 +41,8 @@ STEPS = (
         finished_at INTEGER,
         tokens INTEGER NOT NULL DEFAULT 0,
         output TEXT NOT NULL DEFAULT '',
-        last_ran INTEGER NOT NULL DEFAULT 0
+        last_ran INTEGER NOT NULL DEFAULT 0,
+        cause TEXT NOT NULL DEFAULT ''
     );
     CREATE UNIQUE INDEX runs_once ON runs (task_id, due_at) WHERE NOT manual;
     CREATE INDEX runs_of_task ON runs (task_id, id);
@@ -111,10 +113,9 @@ STEPS = (
         task_id TEXT,
         conversation TEXT,
         once TEXT UNIQUE,
-        seen INTEGER NOT NULL DEFAULT 0
+        seen INTEGER NOT NULL DEFAULT 0,
+        run INTEGER
     );
     CREATE INDEX alerts_unseen ON alerts (id) WHERE NOT seen;
     CREATE TABLE marks (name TEXT PRIMARY KEY, at INTEGER NOT NULL)
-    """,
-)
-VERSION = len(STEPS)
+"""

@@ -1,5 +1,6 @@
 """All that a host tells a front end. Events are emitted on any thread, and a listener must not block."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from mimo_tui.views.session import QuestionView
@@ -107,3 +108,4 @@ Event = (
     | RunFinished
     | Trouble
 )
+Emit = Callable[[Event], None]

@@ -9,7 +9,19 @@ from tests.support.managers import Manager
 from tests.support.model_server import call, fail
 
 KEY = "sk-0123456789-secret"
-SUBJECTS = ["config", "model", "store", "backups", "hosts", "tasks", "zone", "terminal", "notifications", "service"]
+SUBJECTS = [
+    "config",
+    "model",
+    "store",
+    "backups",
+    "hosts",
+    "tasks",
+    "zone",
+    "terminal",
+    "notifications",
+    "service",
+    "log",
+]
 
 
 @pytest.fixture
@@ -87,7 +99,7 @@ def test_broken_and_held_tasks_each_get_a_next_step(doctor, rig, model):
     rig.cron("schedule 'every 5m' deploy --name held")
     rig.cron("schedule 'every 1h' '!true' --name bad")
     rig.go_to("10:05")
-    rig.core.db.change("UPDATE tasks SET record = '{' WHERE name = 'bad'")
+    rig.core.db.change("UPDATE tasks SET definition = '{' WHERE name = 'bad'")
     report = doctor()
     assert failed(report) == ["tasks"]
     assert f"cron approve {rig.task('held').id}" in report["tasks"]

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from mimo_tui.alerts.notifier import desktop_command
+from mimo_tui.alerts.channels import desktop_command
 from tests.support.machine import Machine, is_gone
 from tests.support.model_server import say
 from tests.support.waiting import until

@@ -3,7 +3,7 @@ import pytest
 from mimo_tui.agent.permissions.need import Refused
 from mimo_tui.agent.tools.base import ToolContext
 from mimo_tui.commands.tool import cron_tools
-from mimo_tui.conversations.conversation import Job
+from mimo_tui.runs.jobs import Job
 from mimo_tui.workspace.in_place import InPlace
 
 
@@ -15,10 +15,10 @@ class ToolUser:
 
     def __call__(self, script=None, /, *, running=None, **arguments):
         window = self.rig.session
-        job = Job(window.folder, window.conversation, window.model())
+        job = Job(InPlace(window.folder), window.place.conversation, window.model())
         if running:
             job.fire = (self.rig.task(running), None)
-        (tool,) = cron_tools(self.rig.host, job)
+        (tool,) = cron_tools(self.rig.core.caller(window.folder), job)
         given = {"script": script} if script else arguments
         return tool.run(given, ToolContext(InPlace(window.folder), job.cancel, self._require)).text
 

@@ -25,7 +25,7 @@ from tests.support.rig import at
 @pytest.mark.parametrize("when", ["in 5m ", "5分钟后 ", "'in 5m' "])
 def test_a_reminder_is_kept_as_typed(rig, when, text):
     rig.type(f"/remind {when}{text}")
-    assert (rig.task().action, rig.task().text, rig.task().next_run) == ("reminder", text, at("10:05"))
+    assert (rig.task().action.name, rig.task().text, rig.task().progress.next_run) == ("reminder", text, at("10:05"))
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_a_reminder_is_kept_as_typed(rig, when, text):
 @pytest.mark.parametrize("start", ["/loop 1m !", "/later in 1m !", "/loop 1m --name n !", "/loop 1m ！"])
 def test_a_command_is_never_altered(rig, start, command):
     rig.type(start + command, settle=False)
-    assert (rig.task().action, rig.task().text) == ("command", command)
+    assert (rig.task().action.name, rig.task().text) == ("command", command)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_watch_tells_the_command_from_the_prompt(rig, line, period, command, pro
 def test_loop_reads_its_interval(rig, line, period, text):
     rig.type(f"/loop {line}", settle=False)
     task = rig.task()
-    assert (task.schedule.text, task.action, task.text, task.durable) == (f"every {period}", "prompt", text, False)
+    assert (task.schedule.text, task.action.name, task.text, task.durable) == (f"every {period}", "prompt", text, False)
 
 
 @pytest.mark.parametrize(("period", "times"), [("45m", ["10:48", "11:33"]), ("90m", ["11:33", "13:03"])])

@@ -8,14 +8,14 @@ from tests.support.rig import at, set_zone
 
 
 def test_an_expression_that_fixes_an_hour_needs_a_zone(rig, tool):
-    rig.core.zone = "Asia/Shanghai"
+    rig.core.config.zone = "Asia/Shanghai"
     for arguments in ({"action": "schedule", "cron": "57 8 * * *", "prompt": "x"}, {"script": "schedule 57 8 * * * x"}):
         with pytest.raises(BadInput, match=r"needs `timezone`.*Asia/Shanghai"):
             tool(**arguments)
     assert not rig.core.tasks.listed()
     tool(action="schedule", cron="57 8 * * *", timezone="Asia/Shanghai", prompt="x")
     tool(action="schedule", cron="*/5 * * * *", prompt="y")
-    assert rig.task("x").next_run == at("2027-01-05T00:57")
+    assert rig.task("x").progress.next_run == at("2027-01-05T00:57")
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_an_expression_that_fixes_an_hour_needs_a_zone(rig, tool):
 )
 def test_sloppy_arguments_mean_what_they_should(rig, tool, arguments):
     tool(**{"action": "schedule", "prompt": "x", **arguments})
-    assert (rig.task().text, rig.task().schedule.kind, rig.task().next_run) == ("x", "once", at("10:05"))
+    assert (rig.task().text, rig.task().schedule.kind, rig.task().progress.next_run) == ("x", "once", at("10:05"))
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_bad_call_says_how_to_mend_it(tool, arguments, reason):
 def test_an_update_with_every_field_filled_in_keeps_a_reminder(rig, tool):
     tool(action="schedule", when="半小时后", prompt="看 CI", remind=True)
     tool(action="update", id="看 CI", when="in 1h", remind=False, permanent=False, one_shot=False, allow=[])
-    assert (rig.task().action, rig.task().next_run) == ("reminder", at("11:00"))
+    assert (rig.task().action.name, rig.task().progress.next_run) == ("reminder", at("11:00"))
 
 
 def test_a_running_task_that_deletes_by_name_does_not_delete_itself(rig, tool):
@@ -66,7 +66,7 @@ def test_a_running_task_that_deletes_by_name_does_not_delete_itself(rig, tool):
 @pytest.mark.parametrize(("delay", "seconds"), [("300", 300), (0, 60), (-5, 60), (1e5, 3600), ("2m", 120)])
 def test_a_loops_delay_is_clamped(rig, tool, clock, delay, seconds):
     text = tool(action="loop", delay_seconds=delay, prompt="x")
-    assert rig.task().next_run == clock.now + timedelta(seconds=seconds)
+    assert rig.task().progress.next_run == clock.now + timedelta(seconds=seconds)
     assert ("became" in text) == (seconds in (60, 3600))
 
 

@@ -1,12 +1,10 @@
 import json
 import random
-from dataclasses import replace
 
 import pytest
 
 from mimo_tui.base.clock import to_ms
 from mimo_tui.base.errors import BadInput
-from mimo_tui.commands.slash import caller_of
 from mimo_tui.commands.transfer import offer
 from tests.support.rig import at
 
@@ -44,7 +42,7 @@ def test_mimo_codes_tasks_keep_their_ids_times_and_fuse(rig, mimo_file, project)
     before = path.read_bytes()
     assert rig.cron("import").data == {"imported": ["ab12cd34", "b", "c"], "existing": 0, "rejected": []}
     once, fused, permanent = map(rig.task, ("ab12cd34", "b", "c"))
-    assert (once.schedule.kind, once.action, once.into, once.folder) == ("once", "prompt", "new", str(project))
+    assert (once.schedule.kind, once.action.name, once.into, once.folder) == ("once", "prompt", "new", str(project))
     assert (fused.next_run, fused.expires_at, permanent.expires_at) == (at("09:00"), at("2027-01-09T00:00"), None)
     rig.cron("delete c")
     assert rig.cron("import").data["existing"] == 3 and rig.task("c").state == "ended"
@@ -84,7 +82,7 @@ def test_an_unusable_file_is_refused(rig, project, text, reason):
 
 
 def test_the_offer_runs_nothing_and_stops_once_taken(rig, mimo_file):
-    caller = caller_of(rig.session)
+    caller = rig.commands.caller()
     assert offer(caller) == ""
     mimo_file().write_text("{")
     assert "not valid JSON" in offer(caller)
@@ -103,7 +101,7 @@ def test_an_export_rebuilds_the_tasks_and_pauses_those_with_grants(rig, project)
     rig.cron("export out.json")
     rig.core.db.change("DELETE FROM tasks")
     assert "touch x" in rig.cron("import out.json").text
-    assert {task.id: replace(task, state="active", reason="") for task in rig.core.tasks.listed()} == before
+    assert {task.id: task.in_state("active") for task in rig.core.tasks.listed()} == before
     rig.cron("resume --all")
     assert [rig.task(name).state for name in ("简报", "tea", "make")] == ["active", "paused", "paused"]
     assert rig.cron("run make").data["status"] == "skipped"

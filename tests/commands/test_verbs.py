@@ -111,7 +111,7 @@ def test_every_option_is_stored_shown_and_can_be_cleared(rig, project):
     keys = ("max-late", "timeout", "active-hours", "after", "if", "until", "budget", "allow", "expires", "max-runs")
     rig.cron(f"update n {' '.join(f'--{key} none' for key in keys)} --no-jitter")
     task = rig.task("n")
-    assert not any([task.max_late, task.timeout, task.active_hours, task.after, task.has_grants, task.budget])
+    assert not any([task.max_late, task.timeout, task.active_hours, task.after, task.powers, task.budget])
     assert not any([task.expires_at, task.max_runs, task.jitter])
 
 
@@ -170,7 +170,7 @@ def test_a_fires_question_is_answered_by_a_verb(rig, model, project, verb, is_ma
     rig.advance(minutes=7)
     rig.cron(f"{verb} parent")
     rig.walk_to("12:10")
-    assert (project / "made").exists() == is_made and rig.task("parent").question is None
+    assert (project / "made").exists() == is_made and rig.task("parent").progress.question is None
 
 
 WORDS = [

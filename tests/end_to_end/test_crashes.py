@@ -9,8 +9,7 @@ from functools import partial
 import pytest
 
 from benchmarks import faults
-from mimo_tui.runs.finishing import CRASHED
-from mimo_tui.runs.upkeep import UNSAVED
+from mimo_tui.runs.finishing import CRASHED, UNSAVED
 from tests.support.launcher import limit_room
 from tests.support.machine import is_gone, obey_file_modes
 from tests.support.model_server import silence
@@ -33,7 +32,7 @@ def test_a_run_killed_midway_is_interrupted_not_replayed_and_the_next_time_fires
     second = machine.serve()
     first.kill()
     machine.go_to("10:05:01")
-    assert machine.until_ended(1) == ["interrupted"] and machine.runs("reason") == [CRASHED]
+    assert machine.until_ended(1) == ["interrupted"] and machine.runs("reason") == [CRASHED.text]
     until(lambda: second.said(" interrupted "))
     machine.go_to("10:10")
     assert machine.until_ended(2) == ["interrupted", "ok"] and len(model.requests) == 2
@@ -97,7 +96,7 @@ def test_a_run_whose_outcome_found_no_room_says_so_and_is_not_repeated(machine, 
     (project / "go").touch()
     until(lambda: window.said("The scheduler stopped"))
     window.type(":room -1")
-    assert machine.until_ended(1) == ["failed"] and machine.runs("reason") == [UNSAVED]
+    assert machine.until_ended(1) == ["failed"] and machine.runs("reason") == [UNSAVED.text]
     assert (project / "log").read_text() == "ran\n"
 
 

@@ -10,7 +10,6 @@ import tomllib
 import pytest
 
 from mimo_tui.commands.options import TASK_OPTIONS
-from mimo_tui.commands.slash import commands
 from mimo_tui.commands.verbs import VERBS
 from mimo_tui.config.settings import read_settings
 from tests.support.docs import ROOT, examples
@@ -56,5 +55,5 @@ def test_links_lead_somewhere_and_settings_are_valid(page):
 def test_every_verb_option_and_command_is_in_the_manual(launch):
     manual = "".join((ROOT / page).read_text(encoding="utf-8") for page in PAGES)
     names = [*(f"`{verb}" for verb in VERBS), *(option.flag for option in TASK_OPTIONS)]
-    names += [f"`/{name}" for name in commands(launch().session)]
+    names += [f"`/{name}" for name in launch().commands.table()]
     assert [name for name in names if name not in manual] == []

@@ -8,8 +8,9 @@ from contextlib import closing, suppress
 import httpx
 import pytest
 
+from mimo_tui.cli.core import Core
 from mimo_tui.config.settings import find_paths
-from mimo_tui.runs.core import Core
+from mimo_tui.runs.configuration import Configuration
 from tests.support.terminal import ENTER, Terminal, pasted
 from tests.support.waiting import until
 
@@ -46,7 +47,7 @@ def core(llama, configure, project):
         context = "1M"
         body = {{ temperature = 0, stop = ["."], tool_choice = "none" }}
     """)
-    with closing(Core(find_paths())) as core:
+    with closing(Core(Configuration(find_paths()))) as core:
         yield core
 
 

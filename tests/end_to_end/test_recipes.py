@@ -10,8 +10,9 @@ from datetime import timedelta
 
 import pytest
 
+from mimo_tui.cli.core import Core
 from mimo_tui.config.settings import find_paths
-from mimo_tui.runs.core import Core
+from mimo_tui.runs.configuration import Configuration
 from tests.support.docs import ROOT, examples
 from tests.support.model_server import call, calls, fail
 from tests.support.rig import at, set_zone
@@ -32,7 +33,7 @@ class User:
     def __init__(self, folder, stack):
         self._clock_file, self._stack = folder / "clock", stack
         self.set_clock("10:00")
-        self.core = Core(find_paths(), lambda: self.now)
+        self.core = Core(Configuration(find_paths()), lambda: self.now)
         stack.callback(self.core.close)
 
     def set_clock(self, moment):
@@ -201,13 +202,13 @@ def test_reminders_in_plain_language(user, model):
     )
     user.launch()
     user.type("半小时后提醒我看 CI", "好的。")
-    assert user.task("ci").next_run == at("10:30")
+    assert user.task("ci").progress.next_run == at("10:30")
     user.type("make it an hour", "Moved it.")
     model.respond = lambda body: fail(500)
     user.wait_until("11:00")
     user.terminal.wait_for(lambda text: "11:00  ci" in text)
     user.terminal.send(ctrl("t") + "s")
-    until(lambda: user.task("ci").next_run == at("11:10"))
+    until(lambda: user.task("ci").progress.next_run == at("11:10"))
     user.wait_until("12:00")
     assert [(run.started_at, run.output) for run in user.runs("ci")] == [(at("11:00"), "看 CI"), (at("11:10"), "看 CI")]
     assert len(model.requests) == 4

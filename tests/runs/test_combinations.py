@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from mimo_tui.config import settings as config
-from mimo_tui.runs import core as core_module
+from mimo_tui.runs import configuration
 from mimo_tui.scheduler.records import UNREVIEWED
 from tests.support.model_server import call, fail, held, say
 from tests.support.rig import at
@@ -34,7 +34,7 @@ def test_a_pause_during_the_last_run_gives_no_extra_run(rig, model, line):
     rig.settle()
     rig.cron("resume t")
     rig.go_to("10:03")
-    assert (len(model.requests), rig.task().reason) == (1, "finished after 1 run")
+    assert (len(model.requests), rig.task().progress.reason) == (1, "finished after 1 run")
 
 
 def test_a_new_schedule_fires_at_a_time_that_was_snoozed_away(rig):
@@ -160,16 +160,16 @@ def test_a_slow_reload_does_not_undo_a_later_save(rig, configure, monkeypatch):
             go_on.wait(0.3)
         return settings
 
-    monkeypatch.setattr(core_module, "load_settings", load_slowly)
+    monkeypatch.setattr(configuration, "load_settings", load_slowly)
     configure("max_steps = 5")
-    slow = threading.Thread(target=rig.core.reload)
+    slow = threading.Thread(target=rig.core.config.reload)
     slow.start()
     has_read.wait()
-    config.save_setting(rig.core.paths, "providers.work.base_url", "http://127.0.0.1:1/v1")
-    rig.core.reload()
+    config.save_setting(rig.core.config.paths, "providers.work.base_url", "http://127.0.0.1:1/v1")
+    rig.core.config.reload()
     go_on.set()
     slow.join()
-    assert rig.core.catalog.resolve("work/big")
+    assert rig.core.config.catalog.resolve("work/big")
 
 
 def test_the_model_cancelling_a_task_stops_its_running_command(rig, model, project):

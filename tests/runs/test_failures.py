@@ -172,7 +172,7 @@ def test_a_tasks_grants_reach_neither_typed_turns_nor_the_tasks_it_makes(model, 
     rig.walk_to("10:06")
     assert rig.runs("backup child")[0].status == "needs_approval"
     asked = []
-    rig.host.ask = lambda job, need: asked.append(need.subject)
+    rig.session.approvals.ask = lambda job, need: asked.append(need.subject)
     rig.type("[x] backup")
     assert asked == ["touch made"]
 
@@ -242,7 +242,7 @@ def test_history_stays_valid_for_each_provider_across_a_fire_a_resume_and_a_comp
 
 
 def test_esc_between_a_call_and_its_result_and_an_empty_reply_leave_valid_history(model, launch, monkeypatch):
-    monkeypatch.setattr("mimo_tui.session.chat.retry_delay", lambda attempt, asked: 0)
+    monkeypatch.setattr("mimo_tui.runs.turn.retry_delay", lambda attempt, asked: 0)
     rig = launch(allow=["shell"])
     model.script(call("shell", command="sleep 60"), empty(), empty(), empty(), "Here.")
     rig.type("wait", settle=False)
@@ -289,8 +289,8 @@ def test_one_shots_that_schedule_each_other_must_ask_after_seven_days(rig, model
     rig.type("check again tomorrow, and so on")
     rig.walk_to("2027-01-20T10:00")
     (task,) = rig.core.tasks.listed()
-    assert "whose life is over" in task.question.subject
-    assert task.last_started == at("2027-01-12T10:00")
+    assert "whose life is over" in task.progress.question.subject
+    assert task.progress.last_started == at("2027-01-12T10:00")
 
 
 def test_fires_into_new_conversations_share_one_limit_of_tasks(rig, model):

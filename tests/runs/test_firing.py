@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from mimo_tui.runs.fire import Fire
 from mimo_tui.views.events import Trouble
 from tests.support.model_server import call, calls, held
 from tests.support.rig import at, set_zone
@@ -33,7 +34,7 @@ def test_a_saved_one_shot_fires_with_no_key_pressed(model, launch):
     rig.go_to("10:05")
     assert last_said(model).startswith("[cron fire @ 2027-01-04T10:05:00Z] check the deploy\n")
     assert [run.status for run in rig.runs()] == ["ok"]
-    assert (rig.task().state, rig.task().reason) == ("ended", "done")
+    assert (rig.task().state, rig.task().progress.reason) == ("ended", "done")
 
 
 def test_a_fire_waits_for_a_busy_turn_and_reading_changes_nothing(rig, model):
@@ -61,7 +62,7 @@ def test_times_that_pile_up_merge_into_one_run(rig, model):
     assert (run.started_at, run.times) == (at("11:05"), 6)
     assert "6 times merged" in rig.entries("fire")[0].note
     assert "6 times merged" in last_said(model)
-    assert rig.task().next_run == at("11:10")
+    assert rig.task().progress.next_run == at("11:10")
 
 
 def test_a_slow_task_does_not_starve_its_neighbour(rig, model, clock):
@@ -80,24 +81,22 @@ def test_a_slow_task_does_not_starve_its_neighbour(rig, model, clock):
 
 
 def test_a_broken_record_and_a_raising_handler_stop_nothing_else(rig, monkeypatch):
-    from mimo_tui.runs.actions import command as plain_run
-
     ids = {name: rig.cron(f"schedule 'every 1m' {name} --remind").data["id"] for name in ("bad", "first", "second")}
-    rig.core.db.change("UPDATE tasks SET record = '{oops' WHERE id = ?", ids["bad"])
-    show, shown = plain_run.show, []
+    rig.core.db.change("UPDATE tasks SET definition = '{oops' WHERE id = ?", ids["bad"])
+    show, shown = Fire.show, []
 
     def raise_once(*arguments):
         shown.append(arguments)
         return show(*arguments) if len(shown) > 1 else 1 / 0
 
-    monkeypatch.setattr(plain_run, "show", raise_once)
+    monkeypatch.setattr(Fire, "show", raise_once)
     rig.walk_to("10:02")
     assert sorted(run.status for name in ("first", "second") for run in rig.runs(name)) == ["failed", "ok", "ok", "ok"]
     assert (rig.view("bad").state, rig.view("bad").tone) == ("broken", "attention")
     assert any(isinstance(event, Trouble) for event in rig.events)
     rig.cron("delete bad")
     assert len(rig.core.tasks.listed()) == 2
-    assert rig.core.db.value("SELECT record FROM tasks WHERE id = ?", ids["bad"]) == "{oops"
+    assert rig.core.db.value("SELECT definition FROM tasks WHERE id = ?", ids["bad"]) == "{oops"
 
 
 def test_cancelling_a_queued_run_sends_no_request_and_can_be_undone(rig, model):
@@ -134,7 +133,7 @@ def test_a_loop_runs_at_once_and_then_on_its_own_interval(rig):
 def test_the_scheduler_thread_notices_a_clock_jump(rig, model, clock):
     rig.type("/later at 10:30 check")
     rig.host.start()
-    until(lambda: rig.host._tidied_at)
+    until(lambda: rig.host.upkeep.done_at)
     clock.now = at("12:00")
     until(lambda: rig.task().state == "ended")
     assert [run.reason for run in rig.runs()] == ["1h 30m late"]
@@ -206,7 +205,7 @@ def test_pause_edit_resume_and_run_keep_the_task_and_leave_no_backlog(rig, model
     rig.settle()
     assert [(run.status, run.times) for run in rig.runs()] == [("ok", 1), ("skipped", 2), ("ok", 1)]
     assert "] new" in last_said(model)
-    assert (rig.task().id, rig.task().next_run) == (task_id, at("13:00"))
+    assert (rig.task().id, rig.task().progress.next_run) == (task_id, at("13:00"))
 
 
 def test_a_calendar_task_keeps_its_zone_across_a_restart(model, launch, clock):
@@ -288,7 +287,7 @@ def test_reminders_never_wait_and_four_runs_go_side_by_side(rig, model):
 
 def test_active_hours_may_cross_midnight(rig):
     rig.cron("schedule 'every 1h' x --remind --active-hours 22:00-02:00")
-    assert rig.task().next_run == at("22:00")
+    assert rig.task().progress.next_run == at("22:00")
     rig.walk_to("2027-01-05T12:00")
     assert [run.due_at.hour for run in rig.runs()] == [22, 23, 0, 1]
 
@@ -297,7 +296,7 @@ def test_a_missed_prompt_does_not_run_outside_its_active_hours(rig, model):
     rig.cron("schedule 'every 1h' x --active-hours 09:00-18:00")
     rig.go_to("23:00")
     assert [(run.status, run.times) for run in rig.runs()] == [("skipped", 7)]
-    assert (rig.task().next_run, model.requests) == (at("2027-01-05T09:00"), [])
+    assert (rig.task().progress.next_run, model.requests) == (at("2027-01-05T09:00"), [])
 
 
 def test_a_one_shot_over_a_day_late_asks_first(rig, model):
@@ -324,7 +323,7 @@ def test_a_prompt_made_in_a_chat_warns_then_ends_after_seven_days_with_a_last_fi
     assert rig.entries("fire")[-1].note == "last run"
     assert "expired after 7d" in rig.entries("notice")[-1].text
     rig.type("/cron renew check")
-    assert (rig.task().state, rig.task().next_run) == ("active", at("2027-01-20T10:00"))
+    assert (rig.task().state, rig.task().progress.next_run) == ("active", at("2027-01-20T10:00"))
 
 
 def test_max_runs_ends_a_task_visibly(rig):

@@ -93,7 +93,7 @@ def test_a_self_paced_loop_ends_after_seven_days(rig, model):
     model.respond = rearming(3600)
     rig.type("/cron loop 3600 'watch the log'")
     rig.walk_to("2027-01-12T10:00")
-    assert (len(rig.runs()), rig.task().reason) == (168, "expired after 7d")
+    assert (len(rig.runs()), rig.task().progress.reason) == (168, "expired after 7d")
 
 
 def test_loop_md_is_sent_whole_only_when_the_context_lacks_it_and_its_loss_ends_the_loop(rig, model, loop_file):
@@ -112,7 +112,7 @@ def test_loop_md_is_sent_whole_only_when_the_context_lacks_it_and_its_loss_ends_
     assert "pull requests" in fired_text(model.requests[-1])
     loop_file.unlink()
     rig.go_to("10:25")
-    assert (rig.task().state, rig.task().reason) == ("ended", "loop.md is gone")
+    assert (rig.task().state, rig.task().progress.reason) == ("ended", "loop.md is gone")
 
 
 def test_quiet_runs_never_leave_the_model_without_loop_md(rig, model, loop_file):

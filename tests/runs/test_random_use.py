@@ -55,8 +55,8 @@ def check(rig):
         assert all(run.reason for run in runs if run.status in ("skipped", "failed", "interrupted"))
         assert not [run for run in runs if run.reason.startswith(("Internal error", "it could not"))]
         if task.state == "active":
-            assert task.slot or task.question or live, "it will neither fire nor end"
-            assert task.next_run is None or task.next_run > core.now(), "a due time was left"
+            assert task.progress.slot or task.progress.question or live, "it will neither fire nor end"
+            assert task.progress.next_run is None or task.progress.next_run > core.now(), "a due time was left"
         else:
             assert all(run.manual or run.status == "running" for run in live), "it has stopped, but will run"
         for run in live:

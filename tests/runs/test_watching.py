@@ -185,7 +185,7 @@ def test_the_digest_comes_again_only_after_an_absence(rig):
 def test_a_watch_that_never_fired_still_says_that_it_expired(rig, status):
     rig.type('/watch 10m "cat status" look --expires 1h')
     rig.walk_to("12:00")
-    assert rig.task().reason == "expired after 1h"
+    assert rig.task().progress.reason == "expired after 1h"
 
 
 @pytest.mark.parametrize("by_key", [True, False])

@@ -12,7 +12,8 @@ from cronsim import CronSim
 
 from mimo_tui.base.errors import BadInput
 from mimo_tui.scheduler import policy
-from mimo_tui.scheduler.records import CANCELLED, Ending, Task
+from mimo_tui.scheduler.records import CANCELLED, Cause, Ending, Reason
+from mimo_tui.scheduler.task import Action, Task
 from mimo_tui.scheduler.timetable import Timetable
 from mimo_tui.scheduler.when.grammar import parse_when
 from mimo_tui.store.database import Database
@@ -22,6 +23,8 @@ START = at("2027-03-01T00:00")  # the month holds clock changes in New York and 
 END = START + timedelta(days=30)
 EXPRESSIONS = ("*/20 * * * *", "7 * * * *", "30 2 * * *", "0 9 * * 1-5", "15 */3 * * *", "0 0 1,15 * 1")
 ZONES = ("UTC", "America/New_York", "Europe/Berlin", "Asia/Shanghai")
+COMMAND = Action("command", "work", "command")
+KEEPALIVE = policy.Keepalive(1, timedelta(minutes=20))
 
 
 class World:
@@ -37,7 +40,7 @@ class World:
 
     def open(self):
         db = Database(self.path)
-        return db, Timetable(db, self.clock, lambda: policy.Keepalive(1, timedelta(minutes=20)), lambda task: None)
+        return db, Timetable(db, self.clock, {COMMAND.name: COMMAND}, lambda: KEEPALIVE, lambda *notice: None)
 
     def add_task(self):
         rng, now, (_, table) = self.rng, self.clock.now, self.hosts[0]
@@ -54,7 +57,7 @@ class World:
         else:
             when, times = f"in {period.seconds}s", [now + period]
         max_late = timedelta(minutes=10) if rng.random() < 0.3 else None
-        task = Task(rng.randbytes(4).hex(), when, "command", "true", parse_when(when, now, "UTC", zone), "/", now)
+        task = Task(rng.randbytes(4).hex(), when, COMMAND, "true", parse_when(when, now, "UTC", zone), "/", now)
         task = replace(task, max_late=max_late, jitter=rng.random() < 0.3)
         table.add(policy.armed(task, policy.following(task, now), now))
         self.expected[task.id] = times
@@ -66,7 +69,9 @@ class World:
         table.queue_due(())
         for run, done_at in list(self.busy.items()):
             if done_at <= now:
-                table.finish(run, self.rng.choice((Ending("ok"), Ending("ok"), Ending("failed", "exit 1"))))
+                table.finish(
+                    run, self.rng.choice((Ending("ok"), Ending("ok"), Ending("failed", Reason(Cause.FAILED, "exit 1"))))
+                )
                 del self.busy[run]
         for run in list(table.runs.queued("work", ())):
             with db.write():
@@ -100,7 +105,7 @@ class World:
         self.clock.now += timedelta(hours=self.rng.uniform(0, 8)) // timedelta(seconds=1) * timedelta(seconds=1)
         self.hosts = [self.open(), self.open()]
         for run in self.hosts[0][1].runs.running():
-            self.hosts[0][1].finish(run, Ending("interrupted", "crashed"))
+            self.hosts[0][1].finish(run, Ending("interrupted", Reason(Cause.CRASHED, "crashed")))
         self.busy.clear()
 
 
@@ -134,8 +139,8 @@ def test_every_due_time_is_run_merged_or_skipped_with_a_reason_and_none_twice(tm
     statuses = defaultdict(int)
     for task_id, times in world.expected.items():
         runs, task = table.runs.history(task_id, 10_000)[::-1], table.tasks[task_id]
-        owed = [time for time in times if task.slot is None or time < task.slot]
-        assert task.next_run is None or task.next_run > world.clock.now
+        owed = [time for time in times if task.progress.slot is None or time < task.progress.slot]
+        assert task.progress.next_run is None or task.progress.next_run > world.clock.now
         for run in runs:
             statuses[run.status] += 1
             statuses["merged"] += run.times > 1

@@ -16,7 +16,7 @@ def test_a_stop_that_comes_just_before_a_step_is_not_slept_through(clock, monkey
         stopper.join()
         return True
 
-    scheduler = worker.Worker(clock, lambda: clock() + timedelta(hours=1), stop_meanwhile, print)
-    scheduler.start()
+    scheduler = worker.Worker(clock)
+    scheduler.start(lambda: clock() + timedelta(hours=1), stop_meanwhile, print)
     until(lambda: threads and not threads[0].is_alive())
     assert len(threads) == 1

@@ -10,7 +10,8 @@ from mimo_tui.cli import recovery
 from mimo_tui.cli.recovery import MAY_HAVE_RUN, offer_restore, plan_restoration
 from mimo_tui.config.settings import find_paths
 from mimo_tui.store import backup
-from mimo_tui.store.database import FILE_NAME, DamagedStore, Database, beside
+from mimo_tui.store.database import FILE_NAME, Database
+from mimo_tui.store.files import DamagedStore, beside
 from tests.support.rig import at
 
 
@@ -153,8 +154,8 @@ def test_what_may_have_run_since_the_backup_is_not_run_again(store, model, launc
     rig.walk_to("10:39")
     assert ((project / "log").read_text(), len(model.requests)) == (done, requests)
     assert [(run.status, run.reason, run.times) for run in rig.runs("often")] == [
-        ("skipped", MAY_HAVE_RUN, 1),
-        ("skipped", MAY_HAVE_RUN, 3),
+        ("skipped", MAY_HAVE_RUN.text, 1),
+        ("skipped", MAY_HAVE_RUN.text, 3),
     ]
     assert [alert.body for alert in rig.alerts("reminder")] == ["tea"]
     rig.walk_to("10:45")

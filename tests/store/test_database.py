@@ -10,8 +10,9 @@ import pytest
 
 from mimo_tui.base import posix
 from mimo_tui.base.errors import BadInput
-from mimo_tui.store import schema
-from mimo_tui.store.database import DamagedStore, Database, StoreError, beside
+from mimo_tui.store import migration, schema
+from mimo_tui.store.database import Database
+from mimo_tui.store.files import DamagedStore, StoreError, beside
 
 PAGE = 4096
 
@@ -133,8 +134,9 @@ def test_a_newer_store_is_left_as_it_is_with_its_log(path, monkeypatch):
 
 def test_an_older_store_is_upgraded_and_keeps_its_rows(path, monkeypatch):
     left_by_a_crash(path, with_log=True)
-    monkeypatch.setattr(schema, "STEPS", (*schema.STEPS, "ALTER TABLE typed ADD extra DEFAULT 7"))
-    monkeypatch.setattr(schema, "VERSION", len(schema.STEPS))
+    steps = (*migration.STEPS, lambda connection: connection.execute("ALTER TABLE typed ADD extra DEFAULT 7"))
+    monkeypatch.setattr(migration, "STEPS", steps)
+    monkeypatch.setattr(schema, "VERSION", len(steps) + 1)
     with closing(Database(path)) as db:
         assert db.column("SELECT extra FROM typed") == [7, 7]
 

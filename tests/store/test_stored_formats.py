@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 
 from mimo_tui.config.settings import find_paths
-from mimo_tui.conversations.messages import Context
-from mimo_tui.runs.gates import Readings
+from mimo_tui.conversations.messages import SavedMessages
+from mimo_tui.runs.readings import Readings
 from mimo_tui.scheduler.records import Question
 from mimo_tui.store import schema
-from mimo_tui.store.database import FILE_NAME, fault_in
+from mimo_tui.store.database import FILE_NAME
+from mimo_tui.store.files import fault_in
 from tests.support.rig import at
 
 STORES = Path(__file__).parent / "stores"
@@ -40,7 +41,7 @@ def test_every_format_has_a_store():
 def test_every_task_and_run_is_read(rig):
     assert not fault_in(rig.core.db.path)
     tasks = rig.core.tasks.listed(ended=True)
-    assert {task.name: (task.action, task.state, statuses(rig, task.id)) for task in tasks} == {
+    assert {task.name: (task.action.name, task.state, statuses(rig, task.id)) for task in tasks} == {
         "asks": ("prompt", "active", ["needs_approval"]),
         "build": ("command", "active", []),
         "cancelled": ("command", "ended", []),
@@ -64,7 +65,7 @@ def test_every_task_and_run_is_read(rig):
 
 def test_options_keep_their_values(rig):
     task, paced, tied = rig.task("options"), rig.task("paced"), rig.task("tied")
-    assert (task.schedule.words, task.schedule.zone, task.slot) == (
+    assert (task.schedule.words, task.schedule.zone, task.progress.slot) == (
         "weekdays at 09:00",
         "Asia/Shanghai",
         at("2027-01-05T01:00"),
@@ -73,14 +74,14 @@ def test_options_keep_their_values(rig):
     assert (task.max_late, task.timeout) == (timedelta(minutes=2), timedelta(minutes=15))
     assert (str(task.active_hours), task.max_runs, task.expires_at) == ("08:00-18:00", 5, at("2027-02-03T10:00"))
     assert (task.only_if, task.until, task.allow, task.budget) == ("true", "false", ("shell(gh pr *)",), 50_000)
-    assert (paced.paced, paced.pace_reason, paced.next_run) == (True, "CI is slow", at("11:00"))
+    assert (paced.paced, paced.progress.pace_reason, paced.progress.next_run) == (True, "CI is slow", at("11:00"))
     assert (tied.durable, tied.busy, tied.schedule.period) == (False, "steer", timedelta(hours=1))
     assert rig.task("follows").after == rig.task("build").id
 
 
 def test_the_question_baseline_spending_and_alerts_are_kept(rig):
     core = rig.core
-    assert rig.task("asks").question == Question("shell", "make deploy", ("shell(make deploy)",))
+    assert rig.task("asks").progress.question == Question("shell", "make deploy", ("shell(make deploy)",))
     assert Readings(core.db).get(rig.task("watch"), delivered=True).output == "one\n"
     assert (core.holds.spent_today(), core.holds.spent_today(rig.task("quiet").id)) == (1200, 500)
     alerts = {(alert.kind, alert.title) for _, alert in core.alerts.unseen()}
@@ -95,7 +96,7 @@ def test_the_conversation_is_whole_and_goes_on(rig, model):
         ("tool", "There are no tasks."),
         ("reply", "Nothing yet. 还没有"),
     ]
-    _, asked, result, _ = Context(rig.core.db, conversation).messages
+    _, asked, result, _ = SavedMessages(rig.core.db, conversation).messages
     assert (asked.reasoning, asked.calls[0].name, asked.calls[0].id) == ("Let me look.", "cron", result.call_id)
     assert rig.core.archive.grants(conversation) == ["shell(git status)"]
     assert rig.core.archive.typed(5) == ["What is scheduled?"]

@@ -22,8 +22,6 @@ def tell(kind, **fields):
 
 def run_window(clock, conversation=None):
     from mimo_tui.cli.build import open_session
-    from mimo_tui.commands.slash import submit
-    from mimo_tui.session.board import Board
     from mimo_tui.views import events
 
     def on_event(event):
@@ -34,18 +32,18 @@ def run_window(clock, conversation=None):
         elif isinstance(event, events.TasksChanged):
             tell("sidebar", rows={row.name: row.status for row in board.rows(board.ids())})
         elif isinstance(event, events.ConversationShown):
-            tell("shown", conversation=event.conversation, read_only=window.conversation is None)
+            tell("shown", conversation=event.conversation, read_only=window.place.conversation is None)
 
     options = Namespace(model=None, base_url=None, allow=[], latest=False, resume=conversation)
-    with open_session(options, clock, "window") as window:
-        board = Board(window.host)
-        window.core.listen(on_event)
+    with open_session(options, clock, "window") as (window, commands, _, _):
+        board = window.board
+        window.listen(on_event)
         window.inbox.attend()
-        window.host.start()
+        window.start()
         on_event(events.ConversationShown(window.conversation_id))
         for line in sys.stdin:
             try:
-                answer = limit_room(int(line.split()[1])) if line.startswith(":room") else submit(window, line)
+                answer = limit_room(int(line.split()[1])) if line.startswith(":room") else commands.submit(line)
                 tell("answer", ok=True, text=str(answer))
             except Problem as error:
                 tell("answer", ok=False, text=str(error))

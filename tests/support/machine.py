@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 
 from mimo_tui.config.settings import find_paths
-from mimo_tui.store.database import FILE_NAME, connect_read_only
+from mimo_tui.store.database import FILE_NAME
+from mimo_tui.store.files import connect_read_only
 from tests.support.rig import START, at
 from tests.support.waiting import until
 

@@ -11,12 +11,11 @@ import threading
 import time
 from argparse import Namespace
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from mimo_tui.base.words import split_words
 from mimo_tui.cli.build import open_session
-from mimo_tui.commands.caller import Caller
-from mimo_tui.commands.slash import Commands
 from mimo_tui.commands.verbs import perform, read_line
 from mimo_tui.views.events import Alerted
 from tests.support.waiting import until
@@ -51,9 +50,9 @@ class Rig:
         self.events = []
         self._stack = ExitStack()
         options = Namespace(model=None, base_url=None, allow=list(allow), latest=False, resume=resume)
-        self.session = self._stack.enter_context(open_session(options, clock, role))
-        self.host, self.core = self.session.host, self.session.core
-        self.board, self.commands = self.session.board, Commands(self.session)
+        opened = self._stack.enter_context(open_session(options, clock, role))
+        self.session, self.commands, self.core, self.host = opened
+        self.board = self.session.board
         self.core.listen(self.events.append)
         self._changes = 0
         on_change = self.core.db.on_change
@@ -71,7 +70,7 @@ class Rig:
         return answer
 
     def cron(self, line):
-        caller = Caller(self.core, self.session.folder, self.session.model_if_any)
+        caller = replace(self.core.caller(self.session.folder), model=self.session.model_if_any)
         return perform(caller, *read_line(caller, split_words(line)))
 
     def task(self, name=None):
@@ -123,11 +122,11 @@ class Rig:
     def walk_to(self, moment):
         end = at(moment)
         while self.clock.now < end:
-            waits = [job.resume_at for job in list(self.host.jobs)]
+            waits = [job.resume_at for job in list(self.host.jobs.running)]
             due = self.core.tasks.next_time(self.host.conversations.attended)
             recheck = self.clock.now + timedelta(minutes=1) if self.core.runs.any_queued() else None
             self.go_to(min(time for time in (end, due, recheck, *waits) if time and time > self.clock.now))
 
     def _working(self):
-        with self.host.lock:
-            return [job for job in self.host.jobs if not job.resume_at or job.cancel.is_set]
+        with self.host.jobs.lock:
+            return [job for job in self.host.jobs.running if not job.resume_at or job.cancel.is_set]

@@ -116,7 +116,7 @@ async def answers(ui):
     await ui.until(lambda: "Allow shell?" not in ui.text)
     assert (rig.session.folder / "made").exists() == (ui.name != "question.no")
     assert bool(rig.core.archive.grants(rig.session.conversation_id)) == (ui.name == "question.conversation")
-    assert bool(rig.core.settings.allow) == (ui.name == "question.always")
+    assert bool(rig.core.config.settings.allow) == (ui.name == "question.always")
 
 
 @behaviour("app.palette", "picker.choose")
@@ -268,9 +268,9 @@ async def runs_now(ui):
 @behaviour("tasks.snooze")
 async def snoozes(ui):
     await in_tasks(ui)
-    before = ui.rig.task().next_run
+    before = ui.rig.task().progress.next_run
     await ui.press(ui.key)
-    assert ui.rig.task().next_run != before
+    assert ui.rig.task().progress.next_run != before
 
 
 @behaviour("tasks.filter")
@@ -293,7 +293,7 @@ async def makes_a_task(ui):
     keys = {"form.save": "enter", "form.next": "tab", "form.previous": "shift+tab", ui.name: ui.key}
     await ui.press("ctrl+t", "n", keys["form.next"], "'!true", keys["form.previous"], "'in 9m", keys["form.save"])
     await ui.sees("09:00")
-    assert ui.rig.task().action == "command"
+    assert ui.rig.task().action.name == "command"
 
 
 @behaviour("tasks.agenda", "agenda.open")

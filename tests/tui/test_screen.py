@@ -83,9 +83,9 @@ async def test_a_tasks_question_is_answered_from_the_sidebar(rig, model, project
         await ui.press("ctrl+t", "enter")
         await ui.sees("Allow shell for “go”?", "for this task")
         await ui.press(key)
-        await ui.until(lambda: rig.task().question is None)
+        await ui.until(lambda: rig.task().progress.question is None)
         await ui.idle()
-        assert ((project / "made").exists(), bool(rig.core.settings.allow)) == (is_run, key == "a")
+        assert ((project / "made").exists(), bool(rig.core.config.settings.allow)) == (is_run, key == "a")
 
 
 async def test_a_fire_leaves_a_reader_where_they_are_and_marks_that_there_is_more(rig, model):
@@ -96,7 +96,7 @@ async def test_a_fire_leaves_a_reader_where_they_are_and_marks_that_there_is_mor
         await ui.press("pageup", "'draft")
         top = ui.text.splitlines()[1][:70]
         await ui.go_to("10:01")
-        await ui.until(lambda: rig.entries("reply") and not rig.host.jobs)
+        await ui.until(lambda: rig.entries("reply") and not rig.host.jobs.running)
         await settle(ui.pilot)
         assert (ui.text.splitlines()[1][:70], ui.draft) == (top, "draft")
         assert "↓" in ui.text and "word499" not in ui.text
@@ -184,7 +184,7 @@ async def test_many_alerts_at_once_ring_once(rig):
 
 async def test_an_alert_on_screen_needs_no_toast_and_the_bell_can_be_off(model, launch, configure, monkeypatch):
     configure("bell = false")
-    monkeypatch.setattr("mimo_tui.alerts.notifier.desktop_command", lambda *text: [])
+    monkeypatch.setattr("mimo_tui.alerts.channels.desktop_command", lambda *text: [])
     monkeypatch.setenv("TMUX", "set")
     monkeypatch.setenv("VTE_VERSION", "7000")
     async with opened(launch()) as ui:
@@ -251,7 +251,7 @@ async def test_the_palette_leaves_a_command_with_arguments_to_be_finished(rig, m
 async def test_a_theme_is_tried_on_put_back_and_saved(model, launch, configure):
     configure("")
     rig = launch()
-    (folder := rig.core.paths.config / "themes").mkdir()
+    (folder := rig.core.config.paths.config / "themes").mkdir()
     (folder / "dusk.toml").write_text('primary = "orchid"')
     (folder / "broken.toml").write_text('primary = "nothing"')
     async with opened(rig, (160, 30)) as ui:

@@ -33,7 +33,7 @@ async def test_a_new_user_connects_a_server_and_gets_a_reply(server, launch):
         await ui.sees("First reply.")
     assert server.headers[-1]["Authorization"] == f"Bearer {KEY}"
     assert launch().session.model().provider.key == KEY
-    assert rig.core.paths.config_file.stat().st_mode & 0o777 == 0o600
+    assert rig.core.config.paths.config_file.stat().st_mode & 0o777 == 0o600
     assert not rig.core.archive.typed(9)[:-1]
 
 
@@ -46,7 +46,7 @@ async def test_a_refused_key_is_asked_for_again_and_not_saved(server, launch):
         await ui.press("ctrl+u")
         await ui.enter(server.url, KEY)
         await ui.sees("wrong key", "API key")
-    assert not rig.core.paths.config_file.exists()
+    assert not rig.core.config.paths.config_file.exists()
 
 
 async def test_a_model_that_fails_its_test_is_saved_only_on_a_second_enter(server, launch):
@@ -91,4 +91,4 @@ async def test_a_known_model_is_switched_to_with_no_request(server, launch, conf
     async with opened(rig) as ui:
         await ui.enter("/model", "small")
         await ui.sees("The model is work/small")
-    assert (rig.core.settings.model, server.requests) == ("work/small", [])
+    assert (rig.core.config.settings.model, server.requests) == ("work/small", [])

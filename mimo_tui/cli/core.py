@@ -1,0 +1,63 @@
+"""Building what every way in needs, whether or not it fires anything. Only `cli` holds this; others get its parts."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mimo_tui.alerts.store import Alerts
+from mimo_tui.base.clock import Clock, wall_clock
+from mimo_tui.commands.caller import Caller
+from mimo_tui.conversations.archive import Archive
+from mimo_tui.runs.actions import ACTIONS
+from mimo_tui.runs.configuration import Configuration
+from mimo_tui.runs.holds import Holds
+from mimo_tui.runs.status import Statuses
+from mimo_tui.runs.triggers import TRIGGERS
+from mimo_tui.scheduler.timetable import Timetable
+from mimo_tui.store.database import FILE_NAME, Database
+from mimo_tui.store.presence import Presence
+
+if TYPE_CHECKING:
+    from mimo_tui.alerts.notifier import Notifier
+    from mimo_tui.views.events import Emit, Event
+
+
+class Core:
+    def __init__(self, config: Configuration, clock: Clock = wall_clock) -> None:
+        self.config = config
+        self.now = clock
+        self._listeners: list[Emit] = []
+        self.db = Database(config.paths.data / FILE_NAME)
+        self.presence = Presence(config.paths.data)
+        self.archive = Archive(self.db, clock)
+        self.alerts = Alerts(self.db, clock, lambda alert: self.notifier.send(alert))
+        self.timetable = Timetable(self.db, clock, ACTIONS, config.keepalive, self.alerts.notice)
+        self.tasks, self.runs = self.timetable.tasks, self.timetable.runs
+        self.triggers = [kind(self.timetable) for kind in TRIGGERS]
+        self.holds = Holds(self.db, clock, config, self.alerts, self.triggers)
+        self.statuses = Statuses(self.timetable, self.holds, self.presence, config)
+
+    @cached_property
+    def notifier(self) -> "Notifier":
+        from mimo_tui.alerts.notifier import Notifier
+
+        self.config.hide_keys()
+        return Notifier(lambda: self.config.settings, self.emit)
+
+    def caller(self, folder: Path) -> Caller:
+        """The user, at the shell."""
+        parts = (self.config, self.timetable, self.tasks, self.runs, self.holds, self.statuses, self.archive)
+        return Caller(*parts, self.presence, self.db, self.now, folder, lambda: self.config.catalog.default())
+
+    def listen(self, listener: "Emit") -> None:
+        self._listeners.append(listener)
+
+    def emit(self, event: "Event") -> None:
+        for listener in self._listeners:
+            listener(event)
+
+    def close(self, patience: float = 10) -> None:
+        """`patience` is how many seconds notifications on their way may take."""
+        if "notifier" in vars(self):
+            self.notifier.close(patience)
+        self.db.close()

@@ -1,0 +1,124 @@
+"""Building a host."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import mimo_tui.alerts.notifier  # noqa: F401  (an alert must get out also while the package is being replaced)
+from mimo_tui.agent.llm.models import Model
+from mimo_tui.base.clock import Clock
+from mimo_tui.base.errors import BadInput
+from mimo_tui.cli.core import Core
+from mimo_tui.config.settings import Paths, Settings, find_paths
+from mimo_tui.conversations.conversation import OpenConversations
+from mimo_tui.runs.admission import Admission
+from mimo_tui.runs.configuration import Configuration
+from mimo_tui.runs.dispatch import Dispatcher
+from mimo_tui.runs.finishing import Finisher
+from mimo_tui.runs.fire import Means
+from mimo_tui.runs.gates import Gates
+from mimo_tui.runs.host import Host
+from mimo_tui.runs.jobs import Job, Jobs
+from mimo_tui.runs.readings import Readings
+from mimo_tui.runs.steering import Steering
+from mimo_tui.runs.supervisor import Supervisor
+from mimo_tui.runs.upkeep import Upkeep
+from mimo_tui.scheduler.worker import Worker
+from mimo_tui.store.presence import Role
+from mimo_tui.views.events import TasksChanged
+
+if TYPE_CHECKING:
+    from mimo_tui.runs.turn import JobTurn, StartTurn, ToolSource
+
+
+class Hosting(NamedTuple):
+    host: Host
+    name: str
+    finisher: Finisher
+    start_turn: "StartTurn"
+
+
+def open_core(options: Namespace, clock: Clock) -> Core:
+    config = Configuration(find_paths(), model=options.model, base_url=options.base_url)
+    check_allowed(config.settings, config.paths)
+    if options.model or options.base_url:
+        config.catalog.default()
+    return Core(config, clock)
+
+
+@contextmanager
+def hosting(core: Core, role: Role) -> Iterator[Hosting]:
+    """A host that has not been started, and is stopped on leaving."""
+    timetable, config, emit = core.timetable, core.config, core.emit
+    config.hide_keys()
+    fires = role != "guest" and not config.why_not_firing
+    name, presence = core.presence.join(role if fires else "guest")
+
+    def start_turn(job: Job) -> "JobTurn":
+        from mimo_tui.runs.turn import JobTurn
+
+        return JobTurn(job, means, core.holds, jobs, steering, tool_sources(core), emit)
+
+    def on_change() -> None:
+        worker.wake()
+        emit(TasksChanged())
+
+    worker, readings = Worker(core.now), Readings(core.db)
+    finisher = Finisher(timetable, core.alerts, core.archive, emit)
+    means = Means(timetable, config, readings, finisher)
+    conversations = OpenConversations(core.archive, core.presence, emit)
+    jobs = Jobs(conversations, finisher, emit, worker.wake)
+    gates = Gates(timetable, readings, finisher)
+    admission = Admission(name, timetable, config, core.holds, gates, finisher)
+    steering = Steering(timetable, admission, jobs, conversations, fires=fires)
+    supervisor = Supervisor(name, timetable, core.presence, finisher, jobs)
+    dispatcher = Dispatcher(means, start_turn, admission, gates, jobs, conversations, emit)
+    upkeep = Upkeep(timetable, core.alerts, core.presence, config.zone, emit)
+    host = Host(
+        timetable, config, core.triggers, jobs, conversations, supervisor, dispatcher, upkeep, worker, emit, fires
+    )
+    core.db.on_change = on_change
+    try:
+        yield Hosting(host, name, finisher, start_turn)
+    finally:
+        host.stop()
+        presence.release()
+
+
+def tool_sources(core: Core) -> list["ToolSource"]:
+    """Where a turn's tools come from."""
+    from mimo_tui.agent.tools.builtin import builtin_tools
+    from mimo_tui.commands.tool import cron_tools
+
+    paths = core.config.paths
+    return [partial(cron_tools, core.caller(Path())), lambda job: builtin_tools([paths.config, paths.data])]
+
+
+def warm_up(model: Model | None) -> None:
+    """Load what the first turn needs, so that it does not wait for that. Connects to nothing."""
+    if model:
+        import mimo_tui.agent.prompts.mentions
+        import mimo_tui.agent.tools.builtin
+        import mimo_tui.commands.tool
+        import mimo_tui.runs.turn  # noqa: F401
+        from mimo_tui.agent.llm import client
+
+        client.warm_up(model)
+
+
+def check_allowed(settings: Settings, paths: Paths) -> None:
+    checked_rules(settings.allow, f"{paths.config_file}: allow")
+
+
+def checked_rules(rules: tuple[str, ...], place: str) -> list[str]:
+    if not rules:
+        return []
+    from mimo_tui.agent.permissions.rules import check_rule
+
+    try:
+        return [check_rule(rule) for rule in rules]
+    except BadInput as error:
+        raise BadInput(f"{place}: {error}") from None

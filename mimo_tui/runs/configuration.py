@@ -1,0 +1,86 @@
+"""The settings and models that are in force in this process."""
+
+import threading
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mimo_tui.base.errors import Problem
+from mimo_tui.config.settings import Paths, Settings, add_allow_rules, load_settings
+from mimo_tui.scheduler.policy import Keepalive
+from mimo_tui.scheduler.task import Task
+from mimo_tui.scheduler.when.zones import local_zone
+
+if TYPE_CHECKING:
+    from mimo_tui.agent.llm.models import Catalog, Model
+
+NOT_FIRING = "MIMOCODE_DISABLE_CRON is set: nothing will fire in this process."
+NO_SCHEDULER = "Scheduling is switched off by MIMOCODE_EXPERIMENTAL_CRON."
+
+
+class Configuration:
+    """Reading it never waits."""
+
+    def __init__(
+        self, paths: Paths, *, model: str | None = None, base_url: str | None = None, settings: Settings | None = None
+    ) -> None:
+        """`model` and `base_url` are the command line's. `settings` stand in for the config file's."""
+        self.paths = paths
+        self.zone = local_zone()
+        self._flags = {"model": model, "base_url": base_url}
+        self._reloading = threading.Lock()  # no other lock is taken under it
+        self._file_stamp = self._stamp()
+        self.settings = settings or load_settings(paths)
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        """A host loads it before it starts any thread. Loading it hides its keys."""
+        return self._catalog_of(self.settings)
+
+    @property
+    def why_not_firing(self) -> str:
+        if not self.settings.cron_enabled:
+            return NO_SCHEDULER
+        return "" if self.settings.firing else NOT_FIRING
+
+    def keepalive(self) -> Keepalive:
+        return Keepalive(self.settings.loop_keepalive_budget, timedelta(seconds=self.settings.loop_keepalive_delay_s))
+
+    def model_of(self, task: Task) -> "Model | None":
+        """None if this process cannot reach it."""
+        try:
+            return self.catalog.resolve(task.model) if task.model else self.catalog.default()
+        except Problem:
+            return None
+
+    def hide_keys(self) -> None:
+        self.catalog.hide_keys()
+
+    def allow_always(self, rules: Sequence[str]) -> None:
+        add_allow_rules(self.paths, rules)
+        self.reload()
+
+    def reload(self) -> bool:
+        """Take up a changed config file; true if there was one. A bad one raises once, and the old settings stay."""
+        with self._reloading:
+            before, self._file_stamp = self._file_stamp, self._stamp()
+            if before == self._file_stamp:
+                return False
+            settings = load_settings(self.paths)
+            self.settings, self.catalog = settings, self._catalog_of(settings)
+            return True
+
+    def _catalog_of(self, settings: Settings) -> "Catalog":
+        from mimo_tui.agent.llm.models import Catalog
+
+        catalog = Catalog(settings, **self._flags)
+        catalog.hide_keys()
+        return catalog
+
+    def _stamp(self) -> tuple[int, int, int] | None:
+        try:
+            stat = self.paths.config_file.stat()
+        except OSError:
+            return None
+        return stat.st_mtime_ns, stat.st_size, stat.st_ino

@@ -1,0 +1,159 @@
+"""The work that this process has in hand: a thread for each job, and one turn at a time in each conversation."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from mimo_tui.agent.llm.models import Model
+from mimo_tui.agent.permissions.need import Need
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.base.errors import Problem
+from mimo_tui.conversations.conversation import Conversation, OpenConversations
+from mimo_tui.runs.finishing import Finisher, failure
+from mimo_tui.scheduler.records import NO_REASON, STOPPING, Reason, Run
+from mimo_tui.scheduler.task import Task
+from mimo_tui.views.events import Emit, StatusChanged, Trouble, TurnEnded
+from mimo_tui.workspace.base import Workspace
+
+
+@dataclass(eq=False)
+class Job:
+    """A typed turn, or a run."""
+
+    workspace: Workspace
+    conversation: Conversation | None
+    model: Model | None = None
+    """Set if it is a turn of the agent."""
+    fire: tuple[Task, Run] | None = None
+    line: str = ""
+    """What the user typed."""
+    ask: Callable[["Job", Need], None] | None = None
+    """Puts a typed turn's need to the user. Returns on a yes, else raises `Refused`."""
+    activity: str = "working"
+    joined: list[tuple[Task, Run]] = field(default_factory=list)
+    """Fires that were steered into this turn."""
+    cancel: Cancel = field(default_factory=Cancel)
+    stopped_by: Reason = NO_REASON
+    resume_at: datetime | None = None
+    """Set while it has stepped aside to wait for a provider."""
+    resumed: threading.Event = field(default_factory=threading.Event)
+    done: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def fires(self) -> list[tuple[Task, Run]]:
+        return [self.fire, *self.joined] if self.fire else self.joined
+
+    def stop(self, reason: Reason) -> None:
+        if not self.cancel.is_set:
+            self.stopped_by = reason
+            self.cancel.set(reason.text)
+
+
+class Jobs:
+    """`lock` guards the jobs, the turns and the open conversations. It is taken before the store's, never after."""
+
+    def __init__(
+        self, conversations: OpenConversations, finisher: Finisher, emit: Emit, wake: Callable[[], None]
+    ) -> None:
+        self.lock = threading.RLock()
+        self.running: set[Job] = set()
+        self.is_stopping = False
+        self._turns: dict[str | None, Job] = {}
+        self._typed: list[tuple[Job, Callable[[], None]]] = []
+        self._conversations = conversations
+        self._finisher = finisher
+        self._emit = emit
+        self._wake = wake
+
+    def turn_in(self, conversation_id: str | None) -> Job | None:
+        """Needs no lock, nor does `queued_in`."""
+        return self._turns.get(conversation_id)
+
+    def queued_in(self, conversation: Conversation | None) -> list[Job]:
+        return [job for job, _ in self._typed[:] if job.conversation is conversation]
+
+    def send(self, job: Job, work: Callable[[], None]) -> None:
+        """Start what the user typed, or queue it ahead of any fire."""
+        with self.lock:
+            self._typed.append((job, work))
+            self._next_typed()
+        self._emit(StatusChanged())
+
+    def start(self, job: Job, work: Callable[[], None], *, takes_turn: bool) -> None:
+        """Call with the lock held."""
+        if job.conversation:
+            self._conversations.acquire(job.conversation.id, job.conversation.folder)
+        if takes_turn:
+            self._take_turn(job)
+        self.running.add(job)
+        threading.Thread(target=self._work, args=(job, work), name="job", daemon=True).start()
+        self._emit(StatusChanged())
+
+    def step_aside(self, job: Job, until: datetime) -> None:
+        """Give up the job's turn and its place until then, and wait to have them back or to be cancelled."""
+        with self.lock:
+            job.resumed.clear()
+            job.resume_at = until
+            self._give_up_turn(job)
+        with job.cancel.waking(job.resumed.set):
+            job.resumed.wait()
+
+    def resume(self, job: Job) -> None:
+        """Unless its conversation is busy. Call with the lock held."""
+        if job.conversation and not self.turn_in(job.conversation.id):
+            job.resume_at = None
+            self._take_turn(job)
+            job.resumed.set()
+
+    def stop_all(self) -> list[Job]:
+        self.is_stopping = True
+        with self.lock:
+            jobs = list(self.running)
+        for job in jobs:
+            job.stop(STOPPING)
+        return jobs
+
+    def _next_typed(self) -> None:
+        for job, work in self._typed[:]:
+            if job.conversation and not (self.is_stopping or self.turn_in(job.conversation.id)):
+                self._typed.remove((job, work))
+                self.start(job, work, takes_turn=True)
+
+    def _take_turn(self, job: Job) -> None:
+        assert job.conversation
+        self._turns[job.conversation.id] = job
+        job.conversation.context.run = job.fire[1].id if job.fire else None
+
+    def _give_up_turn(self, job: Job) -> None:
+        if job.conversation and self.turn_in(job.conversation.id) is job:
+            del self._turns[job.conversation.id]
+            self._next_typed()
+        self._wake()
+        self._emit(StatusChanged())
+
+    def _work(self, job: Job, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception as error:
+            self._report_fault(job, error)
+        finally:
+            with self.lock:
+                self.running.discard(job)
+                self._give_up_turn(job)
+                if job.conversation:
+                    self._conversations.release(job.conversation)
+            job.done.set()
+
+    def _report_fault(self, job: Job, fault: Exception) -> None:
+        ending = failure(f"A run of task {job.fire[0].id}" if job.fire else "A typed turn", fault)
+        conversation, text = job.conversation, ending.reason.text
+        try:
+            if conversation:
+                conversation.add("error", f"{job.fire[0].name}: {text}" if job.fire else text)
+            for _, run in job.fires:
+                self._finisher.finish(run, ending, conversation)
+        except Problem as error:
+            self._emit(Trouble(str(error)))
+        if conversation and not job.fire:
+            self._emit(TurnEnded(conversation.id, "", text, 0))
