@@ -60,7 +60,7 @@ class Warned:
 
 TurnEvent = TextDelta | ReasoningDelta | ReplyEnded | ToolStarted | ToolEnded | Spent | Compacted | Warned
 
-Ending = Literal["ok", "interrupted", "needs_approval", "passing", "account", "failed", "stopped"]
+TurnEnding = Literal["ok", "interrupted", "needs_approval", "transient", "account", "failed", "stopped"]
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,15 @@ class Outcome:
     """How a turn ended.
 
     ok              `text` is the final reply
-    interrupted     the workspace was cancelled
+    interrupted     the tool context's `cancel` was set
     needs_approval  `need` has to be granted first
-    passing         a fault that may pass: wait (`retry_after` is the provider's wish), then run the turn again
+    transient       a fault that may pass: wait (`retry_after` is what the provider asked for), then run the turn again
     account         the key or the balance
     failed          a cause that trying again would not remove
     stopped         `before_step` said so
     """
 
-    ending: Ending
+    ending: TurnEnding
     reason: str = ""
     text: str = ""
     retry_after: float | None = None

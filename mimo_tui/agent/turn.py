@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from mimo_tui.agent.context import Context
+from mimo_tui.agent.context_window import ContextWindow
 from mimo_tui.agent.events import Outcome, ToolEnded, ToolStarted, TurnEvent
 from mimo_tui.agent.llm.faults import Fault, Overflow
-from mimo_tui.agent.llm.messages import History, Message, ToolCall
+from mimo_tui.agent.llm.messages import Message, MessageHistory, ToolCall
 from mimo_tui.agent.llm.models import Model
 from mimo_tui.agent.llm.tokens import CHARACTERS_PER_TOKEN
 from mimo_tui.agent.llm.wire import encode, parse_arguments
 from mimo_tui.agent.permissions.need import Need, NeedsApproval, Refused
 from mimo_tui.agent.time_limit import TimeLimit
 from mimo_tui.agent.tools.base import Result, Tool, ToolContext
+from mimo_tui.base import log
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.errors import Problem, suggest
 from mimo_tui.base.redaction import without_keys
@@ -36,7 +37,7 @@ class Turn:
         *,
         model: Model,
         system: str,
-        history: History,
+        history: MessageHistory,
         tools: Sequence[Tool],
         tool_context: ToolContext,
         emit: Callable[[TurnEvent], None],
@@ -53,7 +54,7 @@ class Turn:
         self._emit = emit
         self._max_steps = max_steps
         self._before_step = before_step
-        self._context = Context(model, system, tools, history, emit)
+        self._window = ContextWindow(model, system, tools, history, emit)
         self._cancel = Cancel()  # set by the tool context's, and by the time limit
         self._limit = TimeLimit(timeout, self._cancel)
         self._steps = 0
@@ -62,17 +63,17 @@ class Turn:
 
     @property
     def tokens(self) -> int:
-        return self._context.tokens
+        return self._window.tokens
 
     def run(self) -> Outcome:
-        """Work until the turn ends. After a `passing` fault, call it again to go on with the steps and time left."""
+        """Work until the turn ends. After a `transient` fault, call it again to go on with the steps and time left."""
         return self._guarded(self._loop)
 
     def compact(self) -> Outcome:
         """Summarise all but the last exchange."""
 
         def work() -> Outcome:
-            return Outcome("ok") if self._context.compact(self._cancel) else Outcome("ok", "Nothing to compact yet.")
+            return Outcome("ok") if self._window.compact(self._cancel) else Outcome("ok", "Nothing to compact yet.")
 
         return self._guarded(work)
 
@@ -80,7 +81,7 @@ class Turn:
         """Compact now if that much more text would make it necessary. A fault is left for `run` to meet."""
 
         def work() -> Outcome:
-            self._context.make_room(self._cancel, round(extra_chars / CHARACTERS_PER_TOKEN))
+            self._window.make_room(self._cancel, round(extra_chars / CHARACTERS_PER_TOKEN))
             return Outcome("ok")
 
         self._guarded(work)
@@ -106,16 +107,16 @@ class Turn:
             if reason := self._before_step():
                 return Outcome("stopped", reason)
             # A summary costs tokens too, so the caller is asked again after one.
-            if self._context.make_room(self._cancel) and (reason := self._before_step()):
+            if self._window.make_room(self._cancel) and (reason := self._before_step()):
                 return Outcome("stopped", reason)
             if outcome := self._step():
                 return outcome
         return self._cancelled()
 
     def _step(self) -> Outcome | None:
-        request = self._context.request()
+        request = self._window.request()
         try:
-            self._context.send(request, self._cancel)
+            self._window.send(request, self._cancel)
         except Overflow as overflow:
             return self._recover(overflow)
         except Fault as fault:
@@ -135,7 +136,7 @@ class Turn:
 
     def _recover(self, overflow: Overflow) -> Outcome | None:
         self._overflows += 1
-        if self._overflows <= _MOST_OVERFLOWS and self._context.recover(overflow, self._cancel):
+        if self._overflows <= _MOST_OVERFLOWS and self._window.recover(overflow, self._cancel):
             return None
         return Outcome("failed", f"{overflow} Compacting did not make it fit: use a model with a larger context.")
 
@@ -149,7 +150,7 @@ class Turn:
             advice = f"Ask it to go on, or raise max_output under [providers.{self._model.provider.name}]."
             return Outcome("failed", f"The model reached its output limit{doing}. {advice}", self._keep_text(message))
         if not message.calls and not message.content.strip():
-            return Outcome("passing", f"{title} sent an empty reply.")
+            return Outcome("transient", f"{title} sent an empty reply.")
         return None
 
     def _keep_text(self, message: Message) -> str:
@@ -198,10 +199,13 @@ class Turn:
             result = Result("Not run: it needs the user's permission, and they will be asked.", "needs approval", False)
             outcome = Outcome("needs_approval", str(error), need=error.need)
         except Refused as error:
-            result = Result(f"Not run: {str(error) or 'the user did not allow it.'}", "not allowed", False)
+            result = Result(
+                f"Not run: {str(error) or 'the user did not allow it.'}", "not allowed", False, refused=True
+            )
         except Problem as error:
             result = Result(f"Error: {error}", one_line(str(error), 80), False)
         except Exception as error:  # A tool's bug must not leave its call unanswered.
+            log.error(f"Running the {call.name} tool", error)
             result = Result(f"Error: the tool failed with {type(error).__name__}: {error}", "failed", False)
         result = replace(result, text=without_keys(result.text), diff=without_keys(result.diff))
         if result.diff:

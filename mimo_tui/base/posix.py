@@ -105,7 +105,7 @@ def end_group(leader: int, *, force: bool) -> None:
 def on_stop_signals(stop: Callable[[], object], *, interrupt: bool = False) -> None:
     """Call `stop` on SIGTERM, when the terminal closes and, with `interrupt`, on Ctrl+C."""
     for number in (signal.SIGTERM, signal.SIGHUP, *([signal.SIGINT] if interrupt else [])):
-        if signal.getsignal(number) is not signal.SIG_IGN:  # nohup's wish stands
+        if signal.getsignal(number) is not signal.SIG_IGN:  # Under nohup it must stay ignored.
             signal.signal(number, lambda *_: stop())
 
 

@@ -11,8 +11,10 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 
 
 def _picture(match: re.Match[str]) -> str:
+    if match[0] == "\r":
+        return ""
     code = ord(match[0])
-    return "" if code == 0x0D else chr(0x2400 + code) if code < 0x20 else "\ufffd"
+    return chr(0x2400 + code) if code < 0x20 else "\ufffd"
 
 
 def printable(text: str) -> str:

@@ -52,7 +52,7 @@ def run_typed(host: "Host", job: Job, typed: Typed) -> None:
 def _run_with_retries(talk: Talk) -> Outcome:
     """Someone is waiting, so a fault that does not pass in seconds is theirs to see."""
     job, attempt = talk.job, 0
-    while (outcome := talk.run()).ending == "passing" and attempt < _RETRIES:
+    while (outcome := talk.run()).ending == "transient" and attempt < _RETRIES:
         delay = retry_delay(attempt + 1, outcome.retry_after)
         if delay > _LONGEST_WAIT:
             break

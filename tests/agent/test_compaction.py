@@ -74,7 +74,7 @@ def test_one_oversized_result_is_clipped_and_the_question_is_not(server):
     assert server.requests[1]["messages"][1]["content"] == "what is in it?" and server.sizes[1] < 2000 * 4
 
 
-@pytest.mark.parametrize(("status", "ending"), [(503, "passing"), (402, "account")])
+@pytest.mark.parametrize(("status", "ending"), [(503, "transient"), (402, "account")])
 def test_a_fault_while_summarising_loses_nothing(server, status, ending):
     server.respond = lambda body: fail(status)
     chat = Chat(model_at(server, context=4000), messages=long_chat())

@@ -10,6 +10,7 @@ from mimo_tui.agent.llm.messages import Message, ToolCall
 from mimo_tui.agent.llm.wire import request_body
 from mimo_tui.agent.permissions.need import Need, NeedsApproval, Refused
 from mimo_tui.agent.tools.base import Result
+from mimo_tui.base import log
 from mimo_tui.base.errors import Problem
 from tests.support.model_rules import objection
 from tests.support.model_server import call, calls, cut, drip, fail, say, silence
@@ -44,12 +45,12 @@ def test_a_turn_runs_tools_until_the_model_answers(server):
     assert [type(event) for event in chat.events] == [*reply, ToolStarted, ToolEnded, *reply]
 
 
-def test_passing_faults_are_resumed_without_running_a_tool_twice(server):
+def test_transient_faults_are_resumed_without_running_a_tool_twice(server):
     server.script(call("echo", text="once"), fail(429, "slow down", retry_after=30), fail(503), cut(), "Done.")
     chat = Chat(model_at(server))
     turn = chat.turn(max_steps=2)
     outcomes = [(outcome.ending, outcome.retry_after) for outcome in (turn.run() for _ in range(4))]
-    assert outcomes == [("passing", 30), ("passing", None), ("passing", None), ("ok", None)]
+    assert outcomes == [("transient", 30), ("transient", None), ("transient", None), ("ok", None)]
     assert chat.echoed == ["once"]
     assert [message.content for message in chat.history.messages] == ["hello", "", "once", "Done."]
 
@@ -80,6 +81,15 @@ def test_a_call_that_goes_wrong_is_told_to_the_model(server, wanted, error, word
     assert chat.ask().ending == "ok"
     assert words in server.requests[1]["messages"][-1]["content"]
     assert [event.result.ok for event in chat.seen(ToolEnded)] == [False]
+    assert [event.result.refused for event in chat.seen(ToolEnded)] == [isinstance(error, Refused)]
+
+
+def test_a_bug_in_a_tool_leaves_its_traceback_in_the_log(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(log, "_folder", tmp_path)
+    server.script(call("bad"))
+    Chat(model_at(server), tool("bad", raising(KeyError("oops")))).ask()
+    entry = (tmp_path / log.FILE_NAME).read_text()
+    assert "Running the bad tool" in entry and "Traceback" in entry and "KeyError: 'oops'" in entry
 
 
 def test_needing_approval_ends_the_turn_with_every_call_answered(server):
@@ -151,7 +161,7 @@ def test_waiting_for_a_person_or_a_retry_takes_none_of_the_time_limit(server):
     server.script(call("ask"), fail(503))
     chat = Chat(model_at(server), tool("ask", asking), require=lambda need: time.sleep(1.1))
     turn = chat.turn(timeout=1)
-    assert turn.run().ending == "passing"
+    assert turn.run().ending == "transient"
     time.sleep(1.1)
     assert turn.run().ending == "ok"
 

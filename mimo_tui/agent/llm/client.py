@@ -93,7 +93,7 @@ class Request:
                         # Reading to the very end keeps the connection, but some servers never get there.
                         line.patience = _LINGER_S if reply.is_over else min(_USAGE_WAIT_S, silence)
         except Fault as fault:
-            if fault.kind != "passing" or not (reply.finish or reply.is_over):
+            if fault.kind != "transient" or not (reply.finish or reply.is_over):
                 raise
         reply.close()
         self._show(show)
@@ -116,12 +116,12 @@ class Request:
     def _require_end(self) -> None:
         provider, reply = self._model.provider, self.reply
         if reply.finish in ("error", "insufficient_system_resource"):
-            raise Fault("passing", f"{provider.title} gave up in the middle of its reply ({reply.finish}).")
+            raise Fault("transient", f"{provider.title} gave up in the middle of its reply ({reply.finish}).")
         if reply.finish or reply.done:
             return
         stray = reply.stray.strip()
         if reply.started or stray.startswith((b"data:", b":", b"event:")):
-            raise Fault("passing", f"The reply from {provider.title} was cut short.")
+            raise Fault("transient", f"The reply from {provider.title} was cut short.")
         if stray:
             start = faults.masked(provider, stray[:2000].decode(errors="replace"))[:120]
             advice = "Check the base URL; most end in /v1."
@@ -192,7 +192,9 @@ def check(model: Model, cancel: Cancel) -> None:
     request = Request(model, "", [Message("user", "Say ok.")], max_output=16)
     request.send(cancel)
     if not request.reply.started:
-        raise Fault("passing", f"{model.provider.title} sent an empty reply. Check the base URL and the model's name.")
+        raise Fault(
+            "transient", f"{model.provider.title} sent an empty reply. Check the base URL and the model's name."
+        )
 
 
 def probe(model: Model, cancel: Cancel, server: str = "") -> None:

@@ -11,7 +11,7 @@ from mimo_tui.base.errors import Problem
 from mimo_tui.base.redaction import scrubbed
 from mimo_tui.base.text import one_line
 
-Kind = Literal["passing", "account", "failed", "interrupted"]
+FaultKind = Literal["transient", "account", "failed", "interrupted"]
 
 _LONGEST_BACK_OFF_S = 120
 _LONGEST_RETRY_AFTER_S = 86_400
@@ -30,7 +30,7 @@ _BAD_KEY = re.compile(r"api key not valid|invalid[_ ]api[_ ]key|api_key_invalid|
 class Fault(Problem):
     """A request that gave no usable reply."""
 
-    def __init__(self, kind: Kind, reason: str, *, status: int = 0, retry_after: float | None = None) -> None:
+    def __init__(self, kind: FaultKind, reason: str, *, status: int = 0, retry_after: float | None = None) -> None:
         super().__init__(reason)
         self.kind = kind
         self.status = status
@@ -124,7 +124,7 @@ def _unsupported_part(fields: dict[str, Any], everything: str, status: int) -> s
     return "tools" if "does not support tools" in everything else ""
 
 
-def _judge(provider: Provider, status: int, everything: str) -> tuple[Kind, str]:
+def _judge(provider: Provider, status: int, everything: str) -> tuple[FaultKind, str]:
     if status == 402 or _BALANCE.search(everything):
         return "account", "Add credit to the account, or choose another model with /model."
     if status == 421 or re.search("content_filter|moderation|flagged", everything):
@@ -132,7 +132,7 @@ def _judge(provider: Provider, status: int, everything: str) -> tuple[Kind, str]
     if status in (401, 403) or _BAD_KEY.search(everything):
         return "account", _key_advice(provider)
     if status in (408, 409, 429) or status >= 500 or not (status or "invalid_request" in everything):
-        return "passing", ""
+        return "transient", ""
     if status in (404, 405):
         return "failed", f"Check the model's name and the base URL, {provider.base_url}; most end in /v1."
     if 300 <= status < 400:
@@ -143,5 +143,7 @@ def _judge(provider: Provider, status: int, everything: str) -> tuple[Kind, str]
 def _key_advice(provider: Provider) -> str:
     variables = ("MIMO_TUI_API_KEY",) if provider.name == "custom" else provider.key_variables[:1]
     places = " or ".join((*variables, f"api_key under [providers.{provider.name}] in config.toml"))
-    region = " A tp- key works only at its region's base_url: token-plan-cn, -sgp or -ams." * provider.on_token_plan
-    return f"{'Check the' if provider.key else 'Give a'} key: {places}.{region}"
+    advice = f"{'Check the' if provider.key else 'Give a'} key: {places}."
+    if provider.on_token_plan:
+        advice += " A tp- key works only at its region's base_url: token-plan-cn, -sgp or -ams."
+    return advice

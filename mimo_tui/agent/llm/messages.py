@@ -39,7 +39,7 @@ class Message:
         return cls(**fields)
 
 
-class History(Protocol):
+class MessageHistory(Protocol):
     """The context of one conversation. Each change is saved before the call returns."""
 
     @property

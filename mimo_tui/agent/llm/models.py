@@ -37,7 +37,7 @@ class Model:
     prices: tuple[float, float] | None = None
     """Dollars for a million tokens in and out."""
     context_is_set: bool = False
-    """The user gave `context`, so the server's word can only lower it."""
+    """The user gave `context`, so a size that the server reports can only lower it."""
     learned: Learned = field(default_factory=Learned, compare=False, repr=False)
 
     @property
@@ -61,7 +61,8 @@ def build_provider(name: str, table: ProviderSettings) -> Provider:
     url = values.named("The base URL", values.base_url, table.base_url) if table.base_url else ""
     # A preset's variables hold the key for the preset's URL, so they follow the URL and not the name.
     owner = preset_at(url) if url else named
-    variables = (table.api_key_env,) if table.api_key_env else owner.key_variables if owner else ()
+    usual_variables = owner.key_variables if owner else ()
+    variables = (table.api_key_env,) if table.api_key_env else usual_variables
     key = values.named("The key", values.api_key, table.api_key) or next(filter(None, map(_variable, variables)), "")
     base = named or owner or Provider(name, url.partition("://")[2].partition("/")[0], url)
     return replace(

@@ -207,11 +207,11 @@ def exchange(
 def _network_fault(provider: Provider, error: Exception, silence: float, proxied: bool) -> Fault:
     words = masked(provider, re.sub(r"\[Errno -?\d+\] ", "", str(error))).rstrip(".") or type(error).__name__
     if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
-        return Fault("passing", f"{provider.title} was silent for {silence:g} s.")
+        return Fault("transient", f"{provider.title} was silent for {silence:g} s.")
     if isinstance(error, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError | httpx.DecodingError):
-        return Fault("passing", f"The reply from {provider.title} was cut short: {words}.")
+        return Fault("transient", f"The reply from {provider.title} was cut short: {words}.")
     if "CERTIFICATE_VERIFY_FAILED" in words:
         advice = "If its certificate is your own, point SSL_CERT_FILE at it."
     else:
         advice = f"Check the {'proxy' if proxied else 'address'}."
-    return Fault("passing", f"Cannot reach {provider.base_url}: {words}. {advice}")
+    return Fault("transient", f"Cannot reach {provider.base_url}: {words}. {advice}")

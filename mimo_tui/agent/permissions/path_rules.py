@@ -46,7 +46,7 @@ def _anchored(pattern: str, folder: Path) -> tuple[Path, Sequence[str]]:
     if pattern.startswith("~/"):
         return Path.home().resolve(), parts[1:]
     if pattern.startswith("/"):
-        # The system's own links at the top, such as /tmp on macOS, are nobody's to move.
+        # Only root can make a link at the top, such as /tmp on macOS, so that one is followed.
         return (Path("/"), parts) if "*" in parts[0] else (Path("/", parts[0]).resolve(), parts[1:])
     ups = parts.count("..")
     return folder.resolve().joinpath(*parts[:ups]).resolve(), [part for part in parts[ups:] if part != "."]

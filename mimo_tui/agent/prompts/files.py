@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from mimo_tui.agent.prompts.project import folders_from_root, leads_astray, read_prompt
+from mimo_tui.agent.prompts.project import folders_from_root, is_unsafe_link, read_prompt
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line
 
@@ -72,7 +72,7 @@ def _markdown_files(top: Path, root: Path | None) -> Iterator[Path]:
     for parent, folders, names in islice(os.walk(top, followlinks=True), _MOST_FOLDERS):
         yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".md") and name[0] != ".")
         too_deep = len(Path(parent).parts) - len(top.parts) >= 3
-        stop = too_deep or any(map(_is_skill, names)) or (root and leads_astray(Path(parent), root))
+        stop = too_deep or any(map(_is_skill, names)) or (root and is_unsafe_link(Path(parent), root))
         folders[:] = [] if stop else sorted(name for name in folders if name[0] != ".")
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from mimo_tui.agent.permissions.secrets import is_secret
-from mimo_tui.agent.prompts.project import folders_from_root, leads_astray
+from mimo_tui.agent.prompts.project import folders_from_root, is_unsafe_link
 from mimo_tui.base.errors import BadInput
 from mimo_tui.base.text import fenced
 
@@ -38,7 +38,7 @@ def attach_files(text: str, folder: Path) -> str:
 
 
 def _contents(path: Path, name: str, root: Path) -> str:
-    if path.is_relative_to(root) and leads_astray(path, root):
+    if path.is_relative_to(root) and is_unsafe_link(path, root):
         raise BadInput(f"@{name} is a link to a secret or to a file outside the project. Give the file's own path.")
     if is_secret(path) or is_secret(os.path.realpath(path)):
         raise BadInput(

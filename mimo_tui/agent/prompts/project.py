@@ -17,7 +17,7 @@ def folders_from_root(folder: Path) -> list[Path]:
     return chain[depth::-1]
 
 
-def leads_astray(path: Path, root: Path) -> bool:
+def is_unsafe_link(path: Path, root: Path) -> bool:
     """Whether a link takes `path` out of `root`, or to a secret."""
     real = Path(os.path.realpath(path))
     return real != path and (not real.is_relative_to(root) or is_secret(real))
@@ -25,7 +25,7 @@ def leads_astray(path: Path, root: Path) -> bool:
 
 def read_prompt(path: Path, root: Path | None) -> str:
     """A prompt file's text. `root` is the project it must stay in; None for the user's own files."""
-    if root and leads_astray(path, root):
+    if root and is_unsafe_link(path, root):
         raise BadInput(f"{path} is a link to a secret or to a file outside the project. Put a copy there instead.")
     if os.path.exists(path) and not os.path.isfile(path):
         raise BadInput(f"Cannot read {path}: it is not a regular file.")

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from mimo_tui.agent.prompts.project import cut, folders_from_root, leads_astray, read_prompt
+from mimo_tui.agent.prompts.project import cut, folders_from_root, is_unsafe_link, read_prompt
 from mimo_tui.base.text import printable
 
 _BASE = (
@@ -27,7 +27,7 @@ def system_prompt(folder: Path) -> str:
 
 def _section(path: Path, root: Path, limit: int) -> str:
     name = printable(str(path.relative_to(root)))
-    if leads_astray(path, root):
+    if is_unsafe_link(path, root):
         return f"{name} was left out: it is a link to a secret or to a file outside the project. Tell the user."
     text = read_prompt(path, root).strip()
     return text and f"Project instructions from {name}:\n{cut(text, limit)}"

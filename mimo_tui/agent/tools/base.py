@@ -30,6 +30,8 @@ class Result:
     """A unified diff. Set exactly when a file was changed."""
     unfolded: bool = False
     """Whether the transcript shows `text` without being asked."""
+    refused: bool = False
+    """The call was not run, because permission was not given."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def change_file(tool: str, target: Target, context: ToolContext, change: Callabl
         before = _load(target)
         after = _changed(before, change)
     except Problem:
-        # Why an edit fails says something about what is in the file.
+        # The error would tell the model something about the file's text, so it needs permission too.
         if not target.free_to_read:
             ask("")
         raise

@@ -58,7 +58,10 @@ def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Resu
 
 def _listing(target: Target) -> Result:
     with os.scandir(target.path) as entries:
-        names = [entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in islice(entries, _MOST_ENTRIES + 1)]
+        names = [
+            f"{entry.name}/" if entry.is_dir(follow_symlinks=False) else entry.name
+            for entry in islice(entries, _MOST_ENTRIES + 1)
+        ]
     lines = sorted(names[:_MOST_ENTRIES]) or ["[The folder is empty.]"]
     if len(names) > _MOST_ENTRIES:
         lines.append("[There are more. Use search with a glob.]")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import mimo_tui
 from mimo_tui.agent.permissions.rules import path_need
+from mimo_tui.agent.tools import search_worker
 from mimo_tui.agent.tools.arguments import Arguments, flag, schema, shown, text, verbatim
 from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.agent.tools.files import locate, reporting
@@ -48,7 +49,7 @@ def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Resu
     with reporting("search", target):
         target.path.stat()
     # It starts beside our package, so that it imports ours and nothing from the project.
-    worker = [sys.executable, "-E", "-S", "-Wignore", "-X", "utf8", "-m", "mimo_tui.agent.tools.search_worker"]
+    worker = [sys.executable, "-E", "-S", "-Wignore", "-X", "utf8", "-m", search_worker.__name__]
     beside = Path(mimo_tui.__file__).parent.parent
     done = run_command(
         worker, beside, timeout=SECONDS, cancel=context.cancel, limit=200_000, stdin=json.dumps(job).encode()
@@ -56,7 +57,9 @@ def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Resu
     if done.timed_out or done.cancelled:
         advice = " Use a simpler pattern or a narrower path." if done.timed_out else ""
         return Result(f"{done.output}[Stopped: {done.summary}.{advice}]", done.summary, ok=False)
-    if done.code:
+    if done.code not in (0, search_worker.CUT_SHORT):
         raise Problem(done.output.strip().rpartition("\n")[2] or f"The search failed: {done.summary}.")
-    found = sum(not line.startswith("[Stopped") for line in done.output.split("\n")[:-1])
+    found = done.output.count("\n")
+    if done.code == search_worker.CUT_SHORT:
+        found -= 1
     return Result(done.output or "[Nothing found.]", count(found, "line" if pattern else "file"))

@@ -14,6 +14,9 @@ from mimo_tui.agent.permissions.secrets import is_secret
 from mimo_tui.base import posix
 from mimo_tui.base.text import printable, without_colours
 
+CUT_SHORT = 3
+"""The exit status when there was more to find. The last line then says so, and is no find."""
+
 _MOST_FINDS = 200
 _MOST_CHARACTERS = 30_000
 _LINE_CHARACTERS = 300
@@ -86,7 +89,9 @@ def _matching_lines(path: str, pattern: re.Pattern[str]) -> Iterator[str]:
 def _excerpt(line: str, at: int) -> str:
     start = max(0, min(at - _LINE_CHARACTERS // 3, len(line) - _LINE_CHARACTERS))
     end = start + _LINE_CHARACTERS
-    return "…" * (start > 0) + without_colours(line[start:end]) + "…" * (end < len(line))
+    before = "…" if start else ""
+    after = "…" if end < len(line) else ""
+    return before + without_colours(line[start:end]) + after
 
 
 def _finds(top: str, folder: str, private: Sequence[str], glob: str, pattern: re.Pattern[str]) -> Iterator[str]:
@@ -103,7 +108,7 @@ def _finds(top: str, folder: str, private: Sequence[str], glob: str, pattern: re
 
 def main() -> None:
     job = json.load(sys.stdin)
-    # If the app is killed, nobody is left to stop us. This timer needs no interpreter lock.
+    # A last resort if the app cannot stop this process. The timer works while a match holds the interpreter lock.
     faulthandler.dump_traceback_later(job["seconds"] + 5, exit=True)
     try:
         pattern = re.compile(job["pattern"], re.MULTILINE | (re.IGNORECASE if job["ignore_case"] else 0))
@@ -114,7 +119,7 @@ def main() -> None:
         size += len(find)
         if index == _MOST_FINDS or size > _MOST_CHARACTERS:
             print(f"[Stopped after {index} results. Narrow the pattern, path or glob.]")
-            return
+            sys.exit(CUT_SHORT)
         print(printable(find), flush=True)
 
 

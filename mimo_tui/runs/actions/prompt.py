@@ -98,7 +98,7 @@ def _expanded(talk: Talk, task: Task) -> str | None:
 def _run_with_retries(talk: Talk, task: Task, run: Run) -> Outcome:
     core, context, attempt = talk.host.core, talk.conversation.context, 0
     give_up_at = core.now() + _PATIENCE
-    while (outcome := talk.run()).ending == "passing":
+    while (outcome := talk.run()).ending == "transient":
         attempt += 1
         retry_at = core.now() + timedelta(seconds=retry_delay(attempt, outcome.retry_after))
         if retry_at > give_up_at or (run.manual and attempt > _MANUAL_RETRIES):

@@ -104,7 +104,9 @@ def _delay(text: str, start: int) -> tuple[Parts, int] | None:
     if not found:
         return None
     tail = re.compile(" ?[以之过]?后").match(text, found[1])
-    return (Parts(delay=found[0]), tail.end() if tail else found[1]) if lead or tail else None
+    if not lead and not tail:
+        return None
+    return Parts(delay=found[0]), tail.end() if tail else found[1]
 
 
 def _interval(text: str, start: int) -> tuple[Parts, int] | None:

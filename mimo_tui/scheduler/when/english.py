@@ -70,7 +70,9 @@ def _clock(match: re.Match[str]) -> Clock:
         # A quarter to 12pm is in the morning, and a quarter to 1pm is not.
         twelve = {"am": 23, "pm": 11}.get(clock.style) if clock.hour == 12 else None
         return Clock(twelve, 45) if twelve else replace(clock, hour=clock.hour - 1 or 12, minute=45)
-    return replace(clock, minute=30 if relative == "half past" else 15) if relative else clock
+    if relative:
+        return replace(clock, minute=30 if relative == "half past" else 15)
+    return clock
 
 
 _FIRST_CLOCK = on_demand(
@@ -143,7 +145,9 @@ def _delay(text: str, start: int) -> tuple[Parts, int] | None:
     if not found:
         return None
     tail = re.compile(f"(?: from now| later|'? time){WORD_END}").match(text, found[1])
-    return (Parts(delay=found[0]), tail.end() if tail else found[1]) if lead or tail else None
+    if not lead and not tail:
+        return None
+    return Parts(delay=found[0]), tail.end() if tail else found[1]
 
 
 def _interval(text: str, start: int) -> tuple[Parts, int] | None:

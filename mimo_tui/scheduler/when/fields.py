@@ -57,9 +57,11 @@ class _Field:
         first, ranged, last = span.partition("-")
         if span == "*":
             start, end = self.low, self.high
+        elif ranged:
+            start, end = self.value(first), self.value(last)
         else:
             start = self.value(first)
-            end = self.value(last) if ranged else self.high if stepped else start
+            end = self.high if stepped else start
         # A range such as 22-2 or FRI-MON goes round the end of the field.
         count = end - start if start <= end else (end - start) % self._size
         offsets = range(0, count + 1, self._step(step) if stepped else 1)

@@ -59,7 +59,8 @@ class ActiveHours:
 def _edge(hours: str, minutes: str | None, half: str | None) -> time | None:
     hour, minute = int(hours), int(minutes or 0)
     if half in ("am", "pm"):
-        return time(hour % 12 + (12 if half == "pm" else 0), minute) if 1 <= hour <= 12 else None
+        offset = 12 if half == "pm" else 0
+        return time(hour % 12 + offset, minute) if 1 <= hour <= 12 else None
     return time(hour % 24, minute) if hour * 60 + minute <= 24 * 60 else None
 
 

@@ -106,7 +106,7 @@ def _time_fields(clocks: list[time]) -> str:
         raise BadInput("The times of one schedule must share their minutes, like 9:30 and 17:30. Make two tasks.")
     if any(clock.microsecond for clock in clocks):
         raise BadInput("A recurring time is in whole seconds.")
-    return " ".join(",".join(map(str, column)) for column in columns[columns[0] == [0] :])
+    return " ".join(",".join(map(str, column)) for column in columns).removeprefix("0 ")
 
 
 def _day_fields(parts: Parts, period: timedelta | None) -> str:
@@ -148,7 +148,7 @@ def _instant(parts: Parts, now: datetime, zone_name: str) -> datetime:
     if first > last:
         change = show_full(cron.first_showing(reading.replace(microsecond=0), zone(zone_name)), zone_name)
         raise BadInput(f"{reading:%H:%M} does not exist that day in {zone_name}: clocks go forward to {change}.")
-    return first if first > now else last if last > now else first
+    return last if first <= now < last else first
 
 
 def _day(parts: Parts, wall: datetime, since_midnight: timedelta) -> date:

@@ -79,12 +79,12 @@ def test_requests_are_plain_share_a_prefix_and_reuse_one_connection(server):
     ("reply", "ending", "words"),
     [
         (fail(404, "no such model"), "failed", "404: no such model. Check the model's name"),
-        (empty(), "passing", "empty reply"),
-        (say(" \n"), "passing", "empty reply"),
-        (cut(), "passing", "cut short"),
-        (stream({"choices": [{"delta": {"content": "half"}}]}), "passing", "cut short"),
-        (silence(), "passing", "silent for 0.5 s"),
-        *((fail(status, "busy"), "passing", "busy") for status in (408, 409, 429, 500, 503)),
+        (empty(), "transient", "empty reply"),
+        (say(" \n"), "transient", "empty reply"),
+        (cut(), "transient", "cut short"),
+        (stream({"choices": [{"delta": {"content": "half"}}]}), "transient", "cut short"),
+        (silence(), "transient", "silent for 0.5 s"),
+        *((fail(status, "busy"), "transient", "busy") for status in (408, 409, 429, 500, 503)),
         *((fail(status, "no"), "failed", "no") for status in (400, 422)),
         (fail(421, "risky"), "failed", "content filter"),
         (fail(401, "bad key sk-the-key"), "account", "bad key [key]. Check the key"),
@@ -93,10 +93,10 @@ def test_requests_are_plain_share_a_prefix_and_reuse_one_connection(server):
         (fail(429, "quota", type="insufficient_quota"), "account", "Add credit"),
         (raw('[{"error": {"message": "API key not valid"}}]', 400), "account", "API key not valid"),
         (raw('data:{"error": {"message": "Param Incorrect", "param": "the cause"}}', 400), "failed", "(the cause)"),
-        (raw("<html><h1>Bad \x1b gateway</h1></html>", 502), "passing", "502: Bad ␛ gateway."),
+        (raw("<html><h1>Bad \x1b gateway</h1></html>", 502), "transient", "502: Bad ␛ gateway."),
         (raw("<html>Welcome</html>"), "failed", "did not answer like a model"),
-        (raw('{"error": "overloaded"}'), "passing", "overloaded"),
-        (stream({"choices": [{"delta": {"content": "a"}}]}, {"error": {"message": "died"}}), "passing", "died"),
+        (raw('{"error": "overloaded"}'), "transient", "overloaded"),
+        (stream({"choices": [{"delta": {"content": "a"}}]}, {"error": {"message": "died"}}), "transient", "died"),
         (stream({"error": {"message": "broke", "code": 402}}), "account", "broke"),
         (drip(["bad"], finish="content_filter"), "failed", "content filter"),
     ],
@@ -110,12 +110,12 @@ def test_each_fault_has_its_ending_and_reason_and_leaves_no_message(server, repl
     assert chat.ask(None).text == "ok"
 
 
-def test_a_dead_endpoint_is_a_passing_fault_that_names_it(server):
+def test_a_dead_endpoint_is_a_transient_fault_that_names_it(server):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
         outcome = Chat(model_at(server, base_url=url)).ask()
-    assert outcome.ending == "passing" and f"Cannot reach {url}" in outcome.reason
+    assert outcome.ending == "transient" and f"Cannot reach {url}" in outcome.reason
 
 
 def test_a_redirect_is_not_followed(server):

@@ -7,7 +7,7 @@ from mimo_tui.agent.events import Compacted, ReplyEnded, Spent, TurnEvent, Warne
 from mimo_tui.agent.llm import client
 from mimo_tui.agent.llm.client import Request
 from mimo_tui.agent.llm.faults import Fault, Overflow
-from mimo_tui.agent.llm.messages import History, Message
+from mimo_tui.agent.llm.messages import Message, MessageHistory
 from mimo_tui.agent.llm.models import Model
 from mimo_tui.agent.llm.tokens import estimate_tokens, text_tokens
 from mimo_tui.agent.llm.wire import encode, repaired, tool_schemas
@@ -21,11 +21,16 @@ _LONGEST_TRANSCRIPT = 200_000
 _SUMMARY_OUTPUT = 8000
 
 
-class Context:
+class ContextWindow:
     """Sizes inside are estimates; `Learned.scale` turns them into the provider's tokens."""
 
     def __init__(
-        self, model: Model, system: str, tools: Sequence[Tool], history: History, emit: Callable[[TurnEvent], None]
+        self,
+        model: Model,
+        system: str,
+        tools: Sequence[Tool],
+        history: MessageHistory,
+        emit: Callable[[TurnEvent], None],
     ) -> None:
         self.tokens = 0
         self._model = model
