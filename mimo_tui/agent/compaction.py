@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from mimo_tui.agent.llm.messages import Message
+from mimo_tui.agent.llm.messages import Message, repaired
 from mimo_tui.agent.llm.tokens import estimate_tokens, text_tokens
-from mimo_tui.agent.llm.wire import repaired
 from mimo_tui.base.text import clip
 
 INSTRUCTION = (

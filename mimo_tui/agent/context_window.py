@@ -1,5 +1,6 @@
 """Asking the model about one history: keeping that within the context, and counting what each request costs."""
 
+import json
 from collections.abc import Callable, Sequence
 
 from mimo_tui.agent import compaction
@@ -7,10 +8,9 @@ from mimo_tui.agent.events import Compacted, ReplyEnded, Spent, TurnEvent, Warne
 from mimo_tui.agent.llm import client
 from mimo_tui.agent.llm.client import Request
 from mimo_tui.agent.llm.faults import Fault, Overflow
-from mimo_tui.agent.llm.messages import Message, MessageHistory
+from mimo_tui.agent.llm.messages import Message, MessageHistory, repaired
 from mimo_tui.agent.llm.models import Model
 from mimo_tui.agent.llm.tokens import estimate_tokens, text_tokens
-from mimo_tui.agent.llm.wire import encode, repaired, tool_schemas
 from mimo_tui.agent.tools.base import Tool
 from mimo_tui.base.cancel import Cancel
 
@@ -19,6 +19,7 @@ _LARGEST_SCALE = 4.0
 _LEAST_ROOM = 200
 _LONGEST_TRANSCRIPT = 200_000
 _SUMMARY_OUTPUT = 8000
+_TOOL_FRAMING = 19
 
 
 class ContextWindow:
@@ -38,7 +39,7 @@ class ContextWindow:
         self._tools = tools
         self._history = history
         self._emit = emit
-        self._fixed = text_tokens(system) + text_tokens(encode(tool_schemas(tools)))
+        self._fixed = text_tokens(system) + sum(map(_tool_tokens, tools))
 
     def request(self) -> Request:
         return Request(self._model, self._system, self._history.messages, self._tools)
@@ -152,6 +153,11 @@ class ContextWindow:
                     "/loop, /remind and /cron still work."
                 )
             )
+
+
+def _tool_tokens(tool: Tool) -> int:
+    schema = json.dumps(dict(tool.parameters), ensure_ascii=False, separators=(",", ":"))
+    return _TOOL_FRAMING + text_tokens(tool.name + tool.description + schema)
 
 
 def _newest_question(messages: Sequence[Message]) -> str:

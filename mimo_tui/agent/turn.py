@@ -8,10 +8,10 @@ from dataclasses import replace
 from mimo_tui.agent.context_window import ContextWindow
 from mimo_tui.agent.events import Outcome, ToolEnded, ToolStarted, TurnEvent
 from mimo_tui.agent.llm.faults import Fault, Overflow
-from mimo_tui.agent.llm.messages import Message, MessageHistory, ToolCall
+from mimo_tui.agent.llm.messages import Message, MessageHistory, ToolCall, parse_arguments
 from mimo_tui.agent.llm.models import Model
+from mimo_tui.agent.llm.reply import Finish
 from mimo_tui.agent.llm.tokens import CHARACTERS_PER_TOKEN
-from mimo_tui.agent.llm.wire import encode, parse_arguments
 from mimo_tui.agent.permissions.need import Need, NeedsApproval, Refused
 from mimo_tui.agent.time_limit import TimeLimit
 from mimo_tui.agent.tools.base import Result, Tool, ToolContext
@@ -23,7 +23,6 @@ from mimo_tui.base.text import clip, count, one_line
 
 _MOST_REPEATS = 5
 _MOST_OVERFLOWS = 4
-_FILTERS = ("content_filter", "safety", "recitation", "sensitive", "refusal", "prohibited_content")
 
 
 class Turn:
@@ -140,12 +139,12 @@ class Turn:
             return None
         return Outcome("failed", f"{overflow} Compacting did not make it fit: use a model with a larger context.")
 
-    def _unfinished(self, message: Message, finish: str) -> Outcome | None:
+    def _unfinished(self, message: Message, finish: Finish | None) -> Outcome | None:
         """The outcome of a reply that is not one to act on. Its calls may be half written, and are never run."""
         title = self._model.provider.title
-        if finish.startswith(_FILTERS):
+        if finish == "filtered":
             return Outcome("failed", f"The content filter of {title} stopped the reply. Reword the request.")
-        if finish in ("length", "max_tokens"):
+        if finish == "length":
             doing = "" if message.content.strip() or message.calls or not message.reasoning else " while reasoning"
             advice = f"Ask it to go on, or raise max_output under [providers.{self._model.provider.name}]."
             return Outcome("failed", f"The model reached its output limit{doing}. {advice}", self._keep_text(message))
@@ -219,9 +218,8 @@ class Turn:
         tool = self._tools.get(call.name) or self._tools.get(call.name.strip().lower())
         if tool is None:
             known = f"{suggest(call.name, self._tools)} The tools are: {', '.join(self._tools) or 'none'}."
-            return "", lambda: Result(
-                f"Error: there is no tool {encode(call.name[:80])}.{known}", "no such tool", False
-            )
+            text = f'Error: there is no tool "{one_line(call.name, 80)}".{known}'
+            return "", lambda: Result(text, "no such tool", False)
         try:
             arguments = parse_arguments(call.arguments)
         except ValueError as error:

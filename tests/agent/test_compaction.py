@@ -4,9 +4,8 @@ import pytest
 
 from mimo_tui.agent.compaction import HEADING, INSTRUCTION, compacted
 from mimo_tui.agent.events import Compacted, TextDelta, Warned
-from mimo_tui.agent.llm.messages import Message, ToolCall
+from mimo_tui.agent.llm.messages import Message, ToolCall, repaired
 from mimo_tui.agent.llm.tokens import estimate_tokens
-from mimo_tui.agent.llm.wire import repaired
 from mimo_tui.agent.tools.base import Result
 from tests.support.model_server import ModelServer, call, fail, say
 from tests.support.turns import Chat, model_at, tool

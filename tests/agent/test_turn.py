@@ -6,8 +6,8 @@ import time
 import pytest
 
 from mimo_tui.agent.events import ReplyEnded, Spent, TextDelta, ToolEnded, ToolStarted
+from mimo_tui.agent.llm.client import Request
 from mimo_tui.agent.llm.messages import Message, ToolCall
-from mimo_tui.agent.llm.wire import request_body
 from mimo_tui.agent.permissions.need import Need, NeedsApproval, Refused
 from mimo_tui.agent.tools.base import Result
 from mimo_tui.base import log
@@ -187,4 +187,4 @@ def test_any_damage_to_the_history_is_repaired_in_the_request(server):
         whole += [*(Message("tool", "", call_id=call.id) for call in made), Message("assistant", " ", reasoning="hm")]
     for _ in range(300):
         messages = [message for message in whole if rng.random() < 0.6] + [Message("user", "now")]
-        assert objection(json.loads(request_body(model_at(server), "s", messages, [])), "") is None
+        assert objection(json.loads(Request(model_at(server), "s", messages).body()), "") is None

@@ -6,17 +6,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mimo_tui.agent.events import ReasoningDelta, TextDelta
 from mimo_tui.agent.llm import faults
-from mimo_tui.agent.llm.faults import Fault, Unsupported
-from mimo_tui.agent.llm.messages import Message
+from mimo_tui.agent.llm.faults import Fault
+from mimo_tui.agent.llm.messages import Message, repaired
 from mimo_tui.agent.llm.models import Model
+from mimo_tui.agent.llm.protocols.base import Prompt
+from mimo_tui.agent.llm.protocols.table import PROTOCOLS
 from mimo_tui.agent.llm.providers import Provider
-from mimo_tui.agent.llm.stream import Reply
-from mimo_tui.agent.llm.wire import request_body
+from mimo_tui.agent.llm.reply import Reply, as_objects
 from mimo_tui.agent.tools.base import Tool
 from mimo_tui.base.cancel import Cancel
 
@@ -38,23 +38,32 @@ _LARGEST_LIST = 16_000_000
 Show = Callable[[TextDelta | ReasoningDelta], None]
 
 
-def warm_up(model: Model | None = None) -> None:
-    """Do the slow parts of the first request ahead of it. Connects to nothing."""
+def warm_up(model: Model) -> None:
+    """Do the slow parts of the first request ahead of it, for the benchmark row "Enter to request". Sends nothing."""
     from mimo_tui.agent.llm import transport
 
-    if model:
-        transport.prepare(model.provider)
+    transport.prepare(model.provider)
 
 
 class Request:
-    """One completion. After `send`, however that ended, `reply` holds what came."""
+    """One request for a reply. After `send`, however that ended, `reply` holds what came."""
 
     def __init__(
         self, model: Model, system: str, messages: Sequence[Message], tools: Sequence[Tool] = (), max_output: int = 0
     ) -> None:
-        self.reply = Reply()
         self._model = model
-        self._body = partial(request_body, model, system, messages, tools, max_output)
+        self._protocol = PROTOCOLS[model.provider.protocol]
+        cap = min(filter(None, (max_output, model.provider.max_output)), default=0)
+        self._prompt = Prompt(system, repaired(messages), tools, cap)
+        self.reply = self._protocol.reply()
+
+    def body(self) -> bytes:
+        model, prompt = self._model, self._prompt
+        if "tools" in model.learned.refused:
+            prompt = replace(prompt, tools=())
+        fields = {**model.provider.body, **self._protocol.body(model, prompt)}
+        text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), check_circular=False)
+        return text.encode(errors="replace")
 
     def send(self, cancel: Cancel, show: Show = lambda delta: None) -> None:
         """Stream a reply to its end. A part of the request that the server refuses is left out, now and later."""
@@ -63,11 +72,12 @@ class Request:
             refused = learned.refused
             try:
                 return self._stream(cancel, show)
-            except Unsupported as fault:
-                if fault.part in refused or self.reply.started:
+            except Fault as fault:
+                part = self._protocol.refused_part(fault)
+                if not part or part in refused or self.reply.started:
                     raise
-                learned.refused |= {fault.part}
-                self.reply = Reply()
+                learned.refused |= {part}
+                self.reply = self._protocol.reply()
 
     def message(self) -> Message:
         message = self.reply.message()
@@ -79,9 +89,9 @@ class Request:
         from mimo_tui.agent.llm.transport import exchange
 
         provider, reply = self._model.provider, self.reply
-        url, silence = f"{provider.base_url}/chat/completions", provider.silence_timeout_s
+        url, silence = provider.base_url + self._protocol.path, provider.silence_timeout_s
         try:
-            with exchange(provider, url, self._body(), cancel, silence) as (response, line):
+            with exchange(provider, url, self.body(), cancel, silence) as (response, connection):
                 _require_success(provider, response)
                 _probe_aside(self._model, response.headers.get("server", ""))
                 for data in _paced(response.iter_bytes(), reply, cancel):
@@ -91,14 +101,12 @@ class Request:
                     self._show(show)
                     if reply.is_over or reply.finish:
                         # Reading to the very end keeps the connection, but some servers never get there.
-                        line.patience = _LINGER_S if reply.is_over else min(_USAGE_WAIT_S, silence)
+                        connection.reads.timeout = _LINGER_S if reply.is_over else min(_USAGE_WAIT_S, silence)
         except Fault as fault:
             if fault.kind != "transient" or not (reply.finish or reply.is_over):
                 raise
         reply.close()
         self._show(show)
-        if reply.error is not None:
-            raise faults.from_error(provider, reply.error)
         self._require_end()
 
     def _show(self, show: Show) -> None:
@@ -115,8 +123,12 @@ class Request:
 
     def _require_end(self) -> None:
         provider, reply = self._model.provider, self.reply
-        if reply.finish in ("error", "insufficient_system_resource"):
-            raise Fault("transient", f"{provider.title} gave up in the middle of its reply ({reply.finish}).")
+        if reply.damaged:
+            raise Fault("transient", f"The reply from {provider.title} is damaged: {reply.error}.")
+        if reply.error is not None:
+            raise faults.from_error(provider, reply.error)
+        if reply.finish == "aborted":
+            raise Fault("transient", f"{provider.title} gave up in the middle of its reply ({reply.finish_reason}).")
         if reply.finish or reply.done:
             return
         stray = reply.stray.strip()
@@ -132,6 +144,7 @@ def _paced(reads: Iterator[bytes], reply: Reply, cancel: Cancel) -> Iterator[byt
     """Let tokens gather between reads, since waking for each costs far more than parsing it.
 
     The pause is at most a tenth of the time since the first text, so neither that nor a quick reply is held up.
+    The benchmark row "CPU at 500 chunks/s" needs this.
     """
     first_text = None
     for data in reads:
@@ -181,9 +194,8 @@ def list_models(provider: Provider, cancel: Cancel) -> list[str]:
             return list(provider.models)
         raise
     entries = answer.get("data") if isinstance(answer, dict) else answer
-    names = {str(entry["id"]) for entry in entries if _has(entry, "id")} if isinstance(entries, list) else set()
-    if provider.quirks.replay == "signatures":
-        names = {name.removeprefix("models/") for name in names}
+    prefix = provider.quirks.models_prefix
+    names = {str(entry["id"]).removeprefix(prefix) for entry in as_objects(entries) if entry.get("id")}
     return [name for name in provider.models if name in names] + sorted(names - set(provider.models))
 
 
@@ -198,7 +210,7 @@ def check(model: Model, cancel: Cancel) -> None:
 
 
 def probe(model: Model, cancel: Cancel, server: str = "") -> None:
-    """Ask a local server what its OpenAI interface does not tell: the real context size, and whether tools work."""
+    """Ask a local server what its protocol does not tell: the real context size, and whether tools work."""
     provider, learned = model.provider, model.learned
     root, size = provider.base_url.removesuffix("/v1"), None
     with suppress(Fault, LookupError, TypeError, AttributeError):  # It is only a hint, in a shape that may change.
@@ -222,7 +234,3 @@ def _probe_aside(model: Model, server_header: str) -> None:
     if server and not model.learned.probed:
         model.learned.probed = True
         threading.Thread(target=probe, args=(model, Cancel(), server), name="probe", daemon=True).start()
-
-
-def _has(entry: object, name: str) -> bool:
-    return isinstance(entry, dict) and bool(entry.get(name))

@@ -28,13 +28,22 @@ _BAD_KEY = re.compile(r"api key not valid|invalid[_ ]api[_ ]key|api_key_invalid|
 
 
 class Fault(Problem):
-    """A request that gave no usable reply."""
+    """A request that gave no usable reply. `fields` are those of the provider's error, if it sent one."""
 
-    def __init__(self, kind: FaultKind, reason: str, *, status: int = 0, retry_after: float | None = None) -> None:
+    def __init__(
+        self,
+        kind: FaultKind,
+        reason: str,
+        *,
+        status: int = 0,
+        retry_after: float | None = None,
+        fields: dict[str, Any] | None = None,
+    ) -> None:
         super().__init__(reason)
         self.kind = kind
         self.status = status
         self.retry_after = retry_after
+        self.fields = fields or {}
 
 
 class Overflow(Fault):
@@ -44,14 +53,6 @@ class Overflow(Fault):
         super().__init__("failed", reason)
         self.context = context
         self.sent = sent
-
-
-class Unsupported(Fault):
-    """The server does not take one `part` of the request, and may take the rest."""
-
-    def __init__(self, reason: str, part: str) -> None:
-        super().__init__("failed", reason)
-        self.part = part
 
 
 def retry_delay(attempt: int, retry_after: float | None = None) -> float:
@@ -81,7 +82,7 @@ def from_response(provider: Provider, status: int, body: bytes, retry_after: str
     """The fault of an answer that is not a success."""
     text = body.decode(errors="replace").strip()
     try:
-        error = json.loads(text.removeprefix("data:").removesuffix("data: [DONE]"))
+        error = json.loads(text.removeprefix("data:").partition("\ndata:")[0])  # Some send it as a stream's event.
     except (ValueError, RecursionError):
         error = re.sub(r"<[^<>]*>", " ", text) if text.startswith("<") else text
     return from_error(provider, error, status, parse_retry_after(retry_after))
@@ -102,10 +103,8 @@ def from_error(provider: Provider, error: Any, status: int = 0, retry_after: flo
     if status != 429 and (status == 413 or _OVERFLOW.search(everything)):
         size, sent = _CONTEXT_SIZE.search(everything), fields.get("n_prompt_tokens")
         return Overflow(said, int("".join(size.groups(""))) if size else 0, sent if isinstance(sent, int) else 0)
-    if part := _unsupported_part(fields, everything, status):
-        return Unsupported(said, part)
     kind, advice = _judge(provider, status, everything)
-    return Fault(kind, f"{said} {advice}".strip(), status=status, retry_after=retry_after)
+    return Fault(kind, f"{said} {advice}".strip(), status=status, retry_after=retry_after, fields=fields)
 
 
 def _words(fields: dict[str, Any]) -> str:
@@ -114,14 +113,6 @@ def _words(fields: dict[str, Any]) -> str:
     metadata = fields.get("metadata")
     more = str(fields.get("param") or (isinstance(metadata, dict) and metadata.get("raw")) or "")
     return message if more in message else f"{message} ({more})"
-
-
-def _unsupported_part(fields: dict[str, Any], everything: str, status: int) -> str:
-    if fields.get("param") == "reasoning_effort":
-        return "reasoning"
-    if status in (400, 422) and "stream_options" in everything:
-        return "stream_options"
-    return "tools" if "does not support tools" in everything else ""
 
 
 def _judge(provider: Provider, status: int, everything: str) -> tuple[FaultKind, str]:

@@ -1,8 +1,11 @@
 """A conversation as the model sees it, in a form that belongs to no provider."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
+
+_LOST = "No result was recorded: the program stopped. The call may or may not have taken effect."
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +51,39 @@ class MessageHistory(Protocol):
     def append(self, message: Message) -> None: ...
 
     def replace(self, messages: Sequence[Message]) -> None: ...
+
+
+def repaired(messages: Sequence[Message]) -> list[Message]:
+    """A valid history: it opens with the user, each call is followed by its result, and no message is empty."""
+    valid: list[Message] = []
+    waiting: dict[str, int] = {}
+    for message in messages:
+        if message.role == "tool":
+            if (place := waiting.pop(message.call_id, None)) is not None:
+                valid[place] = message if message.content.strip() else replace(message, content="(no output)")
+        elif message.calls or message.content.strip():
+            valid.append(message)
+            for call in message.calls:
+                waiting[call.id] = len(valid)
+                valid.append(Message("tool", _LOST, call_id=call.id, run=message.run))
+    if valid and valid[0].role != "user":
+        valid.insert(0, Message("user", "(Earlier messages are gone.)"))
+    return valid
+
+
+def parse_arguments(arguments: str) -> dict[str, Any]:
+    """A call's arguments. Raises ValueError unless they are a JSON object, or nothing at all."""
+    try:
+        parsed = _strict_json(arguments.strip() or "{}")
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    if not isinstance(parsed, dict):
+        raise ValueError("not an object")
+    return parsed
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+_strict_json = json.JSONDecoder(parse_constant=_no_constant).decode

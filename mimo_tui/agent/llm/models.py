@@ -24,7 +24,7 @@ class Learned:
     scale: float = 1.0
     """Real tokens for each estimated one."""
     refused: frozenset[str] = frozenset()
-    """Parts of a request that the server does not take: `tools`, `stream_options`, `reasoning`."""
+    """Parts of a request that the server does not take: `tools`, and others as its protocol names them."""
     probed: bool = False
     warned_of_tools: bool = False
 

@@ -1,4 +1,4 @@
-"""The endpoints that are known by name, and how each departs from the common protocol."""
+"""The endpoints that are known by name, and how each departs from its protocol."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ class Quirks:
     ask_usage: bool = True
     models_may_refuse: bool = False
     """`/models` can answer 401 to a good key."""
+    models_prefix: str = ""
+    """What `/models` puts before each name, and a request must not have."""
     server: Literal["", "llamacpp", "ollama"] = ""
     """A server that can be asked for its real context size."""
 
@@ -37,6 +39,8 @@ class Provider:
     silence_timeout_s: float = 180
     body: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
     """Added to each request."""
+    protocol: str = "chat"
+    """Its row in `PROTOCOLS`."""
 
     @property
     def needs_key(self) -> bool:
@@ -81,7 +85,12 @@ PRESETS: Mapping[str, Provider] = {
         _hosted("deepseek", "DeepSeek", "https://api.deepseek.com", Quirks("always")),
         _hosted("openai", "OpenAI", "https://api.openai.com/v1", Quirks("nothing", "max_completion_tokens")),
         _hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", Quirks("details")),
-        _hosted("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", Quirks("signatures")),
+        _hosted(
+            "gemini",
+            "Gemini",
+            "https://generativelanguage.googleapis.com/v1beta/openai",
+            Quirks("signatures", models_prefix="models/"),
+        ),
         _hosted("anthropic", "Anthropic", "https://api.anthropic.com/v1", Quirks("nothing"), context=200_000),
         _hosted("minimax", "MiniMax", "https://api.minimax.io/v1", Quirks("think", "max_completion_tokens")),
         _local("ollama", "Ollama", 11434, Quirks(server="ollama"), 4096),

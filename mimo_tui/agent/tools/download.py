@@ -1,23 +1,19 @@
 """One HTTP request, limited in size and time. Importing this loads httpx."""
 
-import queue
-import socket
-import threading
 import zlib
-from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
 
 import httpx
 
-from mimo_tui import __version__
+from mimo_tui.agent.connection import Connection, interruptibly
+from mimo_tui.base import log
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.base.text import one_line
 
 _MOST_BYTES = 2_000_000
-_HEADERS = {"User-Agent": f"mimo-tui/{__version__}", "Accept-Encoding": "gzip"}
+_HEADERS = {"Accept": "*/*", "Accept-Encoding": "gzip"}
 
 
 @dataclass(frozen=True)
@@ -39,52 +35,17 @@ def web_address(address: str) -> httpx.URL:
 
 
 def download(url: httpx.URL, seconds: float, cancel: Cancel) -> Page:
-    """GET `url`, following no redirect. It runs on its own thread, since a name lookup cannot be interrupted."""
-    outcomes: queue.SimpleQueue[Page | str] = queue.SimpleQueue()
-    over = Cancel()
+    """GET `url`, following no redirect. The time limit and `cancel` also cover making text of the page."""
+    timeout = httpx.Timeout(seconds + 1).as_dict()
+    request = httpx.Request("GET", url, headers=_HEADERS, extensions={"timeout": timeout})
     try:
-        with cancel.waking(lambda: outcomes.put("cancelled")):
-            if not cancel.is_set:
-                threading.Thread(target=lambda: outcomes.put(_attempt(url, seconds, over)), daemon=True).start()
-            outcome = outcomes.get(timeout=seconds)
-    except queue.Empty:
-        outcome = f"timed out after {seconds:g} s"
-    finally:
-        over.set("over")
-    if isinstance(outcome, str):
-        raise Problem(f"Cannot fetch from {url.host}: {outcome}.")
-    return outcome
-
-
-def _attempt(url: httpx.URL, seconds: float, over: Cancel) -> Page | str:
-    """The page, or why there is none. The connection is cut once `over` is set."""
-    sockets: list[socket.socket] = []
-
-    def hang_up() -> None:
-        for each in sockets:
-            with suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
-
-    def trace(event: str, details: Mapping[str, Any]) -> None:
-        if event.endswith("connect_tcp.complete"):
-            # A copy, because starting TLS detaches the original.
-            sockets.append(details["return_value"].get_extra_info("socket").dup())
-            if over.is_set:
-                hang_up()
-
-    use_proxies = url.host not in ("localhost", "127.0.0.1", "::1")
-    try:
-        with (
-            over.waking(hang_up),
-            httpx.Client(headers=_HEADERS, timeout=seconds + 1, trust_env=use_proxies) as client,
-            client.stream("GET", url, extensions={"trace": trace}) as response,
-        ):
-            return _page(response)
-    except Exception as error:  # From the network, a codec or the HTML parser: the waiting thread reports it.
-        return one_line(str(error) or type(error).__name__).rstrip(".")
-    finally:
-        for each in sockets:
-            each.close()
+        with closing(Connection(url)) as connection:
+            return interruptibly(lambda: _page(connection.send(request)), cancel, seconds)
+    except Exception as error:
+        if not isinstance(error, httpx.HTTPError | zlib.error):  # from a codec or the HTML parser
+            log.error(f"Reading a page from {url.host}", error)
+        cause = one_line(str(error) or type(error).__name__).rstrip(".")
+        raise Problem(f"Cannot fetch from {url.host}: {cause}.") from None
 
 
 def _page(response: httpx.Response) -> Page:

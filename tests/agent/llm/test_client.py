@@ -98,6 +98,9 @@ def test_requests_are_plain_share_a_prefix_and_reuse_one_connection(server):
         (raw('{"error": "overloaded"}'), "transient", "overloaded"),
         (stream({"choices": [{"delta": {"content": "a"}}]}, {"error": {"message": "died"}}), "transient", "died"),
         (stream({"error": {"message": "broke", "code": 402}}), "account", "broke"),
+        (raw('data: {"choi\n\n'), "transient", "damaged: part of it is not JSON"),
+        (drip(["half"], finish="insufficient_system_resource"), "transient", "(insufficient_system_resource)"),
+        (raw('data: {"error": {"message": "odd"}}\n\ndata: [DONE]\n\n', 400), "failed", "400: odd."),
         (drip(["bad"], finish="content_filter"), "failed", "content filter"),
     ],
 )
@@ -116,6 +119,14 @@ def test_a_dead_endpoint_is_a_transient_fault_that_names_it(server):
         url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
         outcome = Chat(model_at(server, base_url=url)).ask()
     assert outcome.ending == "transient" and f"Cannot reach {url}" in outcome.reason
+    assert outcome.reason.endswith("Check the address.")
+
+
+def test_a_dead_proxy_is_blamed(server, monkeypatch):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTP_PROXY", f"127.0.0.1:{unused.getsockname()[1]}")
+        assert Chat(model_at(server, base_url="http://model.invalid/v1")).ask().reason.endswith("Check the proxy.")
 
 
 def test_a_redirect_is_not_followed(server):
@@ -143,7 +154,8 @@ def test_a_proxy_is_used_except_for_loopback(server, monkeypatch):
         assert Chat(model_at(server)).ask().text == "ok"
 
 
-def test_a_socks_proxy_is_used(server, monkeypatch):
+@pytest.mark.parametrize("scheme", ["socks5", "socks"])
+def test_a_socks_proxy_is_used(server, monkeypatch, scheme):
     def relay():
         connection, address = proxy.accept()
         for answer in (b"\5\0", b"\5\0\0\1" + bytes(6)):  # no password needed; connected
@@ -153,7 +165,7 @@ def test_a_socks_proxy_is_used(server, monkeypatch):
 
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         threading.Thread(target=relay, daemon=True).start()
-        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{proxy.getsockname()[1]}")
         assert Chat(model_at(server, base_url="http://model.invalid/v1")).ask().text == "ok"
 
 

@@ -1,6 +1,7 @@
 """Merging the HTTP chunks that arrive together.
 
 Providers send one chunk for each token, and httpx spends several times longer on a chunk than we do on its token.
+The benchmark rows "reply at full speed" and "CPU at 500 chunks/s" both need this.
 """
 
 import re

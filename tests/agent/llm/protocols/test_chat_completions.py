@@ -1,14 +1,11 @@
-import http.client
-import io
 import json
 import random
-from itertools import pairwise
-from types import SimpleNamespace
 
 import pytest
 
-from mimo_tui.agent.llm.chunks import ChunkMerger
-from mimo_tui.agent.llm.stream import Reply, Usage
+from mimo_tui.agent.llm.protocols.chat_completions.reply import ChatReply
+from mimo_tui.agent.llm.reply import Usage
+from tests.support.splitting import split
 
 
 def delta(**fields):
@@ -24,18 +21,13 @@ def events(*chunks, ascii=False):
 
 
 def parsed(*reads):
-    reply = Reply()
+    reply = ChatReply()
     for data in reads:
         reply.feed(data)
         reply.text.take(), reply.reasoning.take()
     reply.close()
     reply.text.take(), reply.reasoning.take()
     return reply
-
-
-def split(data, rng):
-    cuts = sorted(rng.sample(range(1, len(data)), rng.randrange(len(data) // rng.choice([1, 5, 20]))))
-    return [data[start:end] for start, end in pairwise([0, *cuts, len(data)])]
 
 
 def test_unicode_line_breaks_comments_and_missing_spaces():
@@ -156,22 +148,3 @@ def test_junk_never_crashes_the_parser_and_what_it_gives_can_be_saved():
             body[rng.randrange(len(body))] = rng.randrange(256)
         message = parsed(bytes(body)).message()
         assert (message.content + message.reasoning).encode().decode() == message.content + message.reasoning
-
-
-def test_merging_chunks_never_changes_the_body():
-    rng = random.Random(3)
-    for _ in range(300):
-        parts = [rng.choice([b"a", b"\r\n", b"0\r\n\r\n"]) * rng.randrange(1, 30) for _ in range(8)]
-        sizes = [b"%x"] * 8 + [b"%X", b"%08x", b"%x;name=value"]
-        framed = b"".join(rng.choice(sizes) % len(part) + b"\r\n" + part + b"\r\n" for part in parts)
-        merger = ChunkMerger()
-        response = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + framed + b"0\r\n\r\n"
-        merged = io.BytesIO(b"".join(map(merger.feed, split(response, rng))))
-        reader = http.client.HTTPResponse(SimpleNamespace(makefile=lambda mode, merged=merged: merged))
-        reader.begin()
-        assert reader.read() == b"".join(parts)
-
-
-def test_chunks_that_arrive_together_become_one():
-    head = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n"
-    assert ChunkMerger().feed(head + b"1\r\na\r\n2\r\nbc\r\n3\r\nd") == head + b"3\r\nabc\r\n"

@@ -1,0 +1,135 @@
+"""HTTP that can be cancelled at any moment. Importing this module imports httpx, so it is imported late."""
+
+import functools
+import ipaddress
+import os
+import socket
+import ssl
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+import httpx
+
+from mimo_tui import __version__
+from mimo_tui.agent.compat.chunks import ChunkMerger
+from mimo_tui.agent.compat.reads import MergedReads
+from mimo_tui.base import log
+from mimo_tui.base.cancel import Cancel
+from mimo_tui.base.errors import Problem
+
+T = TypeVar("T")
+
+_KEEP_ALIVE_S = 60
+
+
+class Connection:
+    """To one server, for one request at a time, so that its socket is known and can be shut from outside.
+
+    Making one raises `Problem` for unreadable certificates or a malformed proxy variable.
+    """
+
+    def __init__(self, url: httpx.URL) -> None:
+        self.reads = MergedReads()
+        self.proxied = False
+        self._host = url.raw_host.decode()
+        self._socket: socket.socket | None = None
+        self._cut = False
+        self._client = _client_for(url)
+
+    def send(self, request: httpx.Request) -> httpx.Response:
+        """The response, once its headers are here. Follows no redirect, and fails only with an `httpx.HTTPError`."""
+        self.reads.timeout = self.reads.merger = None
+        request.headers["User-Agent"] = f"mimo-tui/{__version__}"
+        request.extensions["trace"] = self._trace
+        try:
+            return self._client.send(request, stream=True)
+        except httpx.HTTPError:
+            raise
+        except Exception as error:  # A SOCKS proxy's nonsense comes as socksio's own errors.
+            if not self._cut:
+                log.error(f"Sending a request to {self._host}", error)
+            raise httpx.ConnectError(str(error) or type(error).__name__) from error
+
+    def cut(self) -> None:
+        """Wake whatever waits on the socket, and tell the server to stop writing."""
+        self._cut = True
+        if self._socket:
+            with suppress(OSError):
+                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)  # SSLSocket's own is not thread-safe
+
+    def close(self) -> None:
+        self.cut()
+        self._client.close()
+
+    def _trace(self, event: str, info: dict[str, Any]) -> None:
+        if event.endswith("connect_tcp.started"):
+            self.proxied = info["host"] != self._host
+        elif event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = info["return_value"].get_extra_info("socket")
+            self.reads.patch(info["return_value"])
+            if self._cut:
+                self.cut()
+        elif event == "http11.receive_response_headers.started":
+            self.reads.merger = ChunkMerger()
+
+
+def interruptibly(work: Callable[[], T], cancel: Cancel, seconds: float | None = None) -> T:
+    """`work()`, or an `httpx.HTTPError` at a cancel or after `seconds`.
+
+    Nothing can wake a name look-up, so the work runs on a thread of its own, which is then left behind.
+    """
+    outcomes: SimpleQueue[T | Exception] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            outcomes.put(work())
+        except Exception as error:
+            outcomes.put(error)
+
+    with cancel.waking(lambda: outcomes.put(httpx.ReadError("cancelled"))):
+        if not cancel.is_set:
+            threading.Thread(target=run, name="request", daemon=True).start()
+        try:
+            outcome = outcomes.get(timeout=seconds)
+        except Empty:
+            raise httpx.ReadTimeout(f"timed out after {seconds:g} s") from None
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _client_for(url: httpx.URL) -> httpx.Client:
+    _respell_socks_proxies()
+    try:
+        return httpx.Client(
+            # Plain HTTP never looks at the certificates. Not loading them serves the benchmark row "idle RSS".
+            verify=_certificates() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            trust_env=not _is_loopback(url.host),
+            limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
+        )
+    except OSError as error:
+        raise Problem(f"Cannot load the certificates: {error}. Check SSL_CERT_FILE.") from None
+    except (ValueError, httpx.InvalidURL):  # whose text may hold the proxy's password
+        advice = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY read like http://host:port, and NO_PROXY lists hosts."
+        raise Problem(f"Cannot use the proxy settings. {advice}") from None
+
+
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    return False
+
+
+def _respell_socks_proxies() -> None:
+    """GNOME writes a SOCKS5 proxy as `socks://`, at which httpx would refuse every request."""
+    for name, value in os.environ.items():
+        if name.lower().endswith("_proxy") and value.startswith("socks://"):
+            os.environ[name] = value.replace("socks", "socks5", 1)

@@ -1,0 +1,1 @@
+"""The wire formats in which providers are asked for a reply."""

@@ -1,0 +1,138 @@
+"""Putting a reply together from the bytes of its event stream. What the events mean is left to each protocol."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from mimo_tui.agent.llm.messages import Message
+
+_LONGEST_LINE = 8_000_000
+_decode = json.JSONDecoder(strict=False).raw_decode
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Finish = Literal["stop", "length", "filtered", "aborted"]
+"""Why a reply ended: the model was done, or its output limit, a content filter or the server stopped it."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt: int
+    completion: int
+    cached: int | None
+
+
+class _Text:
+    """Text that arrives in pieces and is taken in batches."""
+
+    def __init__(self) -> None:
+        self.fresh: list[str] = []
+        self.size = 0
+        self._taken: list[str] = []
+
+    def take(self) -> str:
+        text = "".join(self.fresh)
+        self.fresh.clear()
+        if "\ud800" <= text[-1:] <= "\udbff":  # half an emoji, whose other half is in the next chunk
+            self.fresh.append(text[-1])
+            text = text[:-1]
+        if text:
+            self._taken.append(text := well_formed(text))
+            self.size += len(text)
+        return text
+
+    def __str__(self) -> str:
+        return "".join(self._taken)
+
+
+class Reply(ABC):
+    """Feed it the body as it comes, then `close` it. How the bytes are split makes no difference."""
+
+    end_marks: tuple[str, ...] = ()
+    """Data that is not JSON, and means that the stream is over."""
+
+    def __init__(self) -> None:
+        self.started = False
+        """Whether any event of a reply came."""
+        self.text = _Text()
+        self.reasoning = _Text()
+        self.calls_size = 0
+        """The characters of the tool calls so far."""
+        self.usage: Usage | None = None
+        self.finish: Finish | None = None
+        self.finish_reason = ""
+        """The provider's own word for `finish`."""
+        self.done = False
+        """Whether the stream's last event came."""
+        self.error: Any = None
+        """The provider's error value or, if `damaged`, what is wrong with the stream."""
+        self.damaged = False
+        self.stray = bytearray()
+        """A body that is no event stream."""
+        self._line = bytearray()
+
+    @abstractmethod
+    def read_event(self, event: dict[str, Any]) -> None:
+        """Fill in the fields from one event, or from a whole body that was not streamed. Never raises."""
+
+    @abstractmethod
+    def message(self) -> Message:
+        """What has been taken of the text and reasoning, with the calls as the model wrote them."""
+
+    @property
+    def is_over(self) -> bool:
+        return self.done or self.error is not None
+
+    def feed(self, data: bytes) -> None:
+        if not self.started and len(self.stray) < _LONGEST_LINE:
+            self.stray += data
+        # Split as bytes: text methods also break at U+2028, which JSON may hold unescaped.
+        lines, newline, rest = data.replace(b"\r", b"\n").rpartition(b"\n")
+        if newline:
+            self._lines((self._line + lines).decode(errors="replace"))
+            self._line.clear()
+        self._line += rest
+        if len(self._line) > _LONGEST_LINE:
+            self.error, self.damaged = "a line is over 8 MB", True
+
+    def close(self) -> None:
+        """Take the last line, or the whole body from a server that does not stream."""
+        self._lines(self._line.decode(errors="replace"), last=True)
+        if not self.started and not self.is_over:
+            self._data(self.stray.decode("utf-8-sig", errors="replace").strip(), last=True)
+            self.done = self.started
+
+    def _lines(self, text: str, last: bool = False) -> None:
+        for line in text.split("\n"):
+            if line.startswith(("data:", "\ufeffdata:")) and not self.is_over:
+                self._data(line.partition(":")[2].lstrip(), last)
+
+    def _data(self, data: str, last: bool) -> None:
+        try:
+            event = _decode(data)[0]
+        except (ValueError, RecursionError):
+            self.done = data.startswith(self.end_marks)
+            if data.startswith("{") and not last:  # Skipping it would lose part of the reply unnoticed.
+                self.error, self.damaged = "part of it is not JSON", True
+            return
+        if isinstance(event, dict):
+            self.read_event(event)
+
+
+def as_string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def well_formed(text: str) -> str:
+    """`text` with halves of surrogate pairs joined, and lone ones, which cannot be saved, replaced."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if _SURROGATE.search(text) else text
+
+
+def token_count(fields: object, name: str) -> int | None:
+    value = fields.get(name) if isinstance(fields, dict) else None
+    return int(value) if isinstance(value, int | float) and 0 <= value < 1e12 else None
