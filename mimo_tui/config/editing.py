@@ -1,7 +1,6 @@
 """Changing a TOML file that a person also edits."""
 
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import tomlkit
 
 from mimo_tui.base.errors import Problem
+from mimo_tui.base.files import replace_file
 from mimo_tui.base.posix import FileLock
 from mimo_tui.base.text import read_text
 
@@ -29,7 +29,7 @@ def edit_toml(path: Path, change: Callable[[Any], None], check: Callable[[str], 
             change(document)
             source = tomlkit.dumps(document)
             check(source)
-            _replace(target, source)
+            replace_file(target, source.encode(errors="replace"), private=True)
         finally:
             lock.release()
     except OSError as error:
@@ -43,15 +43,3 @@ def _lock(path: Path) -> FileLock:
             raise Problem(f"Cannot save the settings: another mimo-tui holds {path}. Try again.")
         time.sleep(0.005)
     return lock
-
-
-def _replace(target: Path, source: str) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")  # mode 0600
-    try:
-        with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
-            file.write(source)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(temporary, target)
-    finally:
-        Path(temporary).unlink(missing_ok=True)

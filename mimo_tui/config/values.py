@@ -1,5 +1,9 @@
-"""Readers of single settings. Each gives a clean value, or raises ValueError saying what was expected."""
+"""Readers of single values, for settings, options and tools' arguments.
 
+Each gives a clean value, or raises ValueError saying what was expected.
+"""
+
+import math
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -32,10 +36,10 @@ def tokens(value: object) -> int:
 
     written = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     found = re.fullmatch(_TOKENS, " ".join(normalize("NFKC", written).lower().split()))
-    number = round(float(re.sub("[,_ ]", "", found[1])) * _SCALES[found[2]]) if found else 0
-    if not 0 < number < 10**15:
+    amount = round(float(re.sub("[,_ ]", "", found[1])) * _SCALES[found[2]]) if found else 0
+    if not 0 < amount < 10**15:
         raise ValueError('a number of tokens above zero, such as 50000, "50k" or "5M"')
-    return number
+    return amount
 
 
 def text(value: object) -> str:
@@ -57,21 +61,34 @@ def switch(value: object) -> bool:
     return found
 
 
+def number(value: object) -> float:
+    """A finite number, as an `int` if it is whole."""
+    if not math.isfinite(found := _float(value)):
+        raise ValueError("a number")
+    return int(found) if found.is_integer() else found
+
+
 def whole(least: int, most: int) -> Callable[[object], int]:
     def read(value: object) -> int:
-        found = re.fullmatch(r"(\d{1,9})(\.0)?", str(value).strip())
-        if not found or not least <= int(found[1]) <= most:
+        if not ((found := _float(value)).is_integer() and least <= found <= most):
             raise ValueError(f"a whole number from {least} to {most}")
-        return int(found[1])
+        return int(found)
 
     return read
 
 
 def seconds(value: object) -> float:
-    written = str(value).strip()
-    if not re.fullmatch(r"\d{1,7}(\.\d+)?", written) or not float(written):
+    if not 0 < (found := _float(value)) < 1e7:
         raise ValueError("a number of seconds above zero, such as 300")
-    return float(written)
+    return found
+
+
+def _float(value: object) -> float:
+    """NaN, which is in no range, for what is no number."""
+    try:
+        return float(str(value))
+    except ValueError:
+        return math.nan
 
 
 def prices(value: object) -> tuple[float, float]:

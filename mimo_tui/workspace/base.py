@@ -1,10 +1,12 @@
 """What every kind of workspace offers."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from mimo_tui.base.cancel import Cancel
-from mimo_tui.base.process import Finished
+
+if TYPE_CHECKING:
+    from mimo_tui.base.process import Finished
 
 
 class Workspace(Protocol):
@@ -14,3 +16,6 @@ class Workspace(Protocol):
 
     def run(self, line: str, *, timeout: float, cancel: Cancel, limit: int = ..., strict: bool = ...) -> "Finished":
         """Run a shell line there, as `run_command` does."""
+
+    def write(self, path: Path, data: bytes) -> None:
+        """Make or replace a file in one step, with any missing folders. `path` has no links. Raises OSError."""

@@ -159,7 +159,7 @@ def test_writers_at_the_same_time_lose_nothing():
 
 
 def test_settings_and_turns_load_no_heavy_library_before_a_request():
-    code = "import sys, mimo_tui.agent.turn; print({'httpx', 'tomlkit', 'ssl'} & set(sys.modules))"
+    code = "import sys, mimo_tui.agent.turn; print({'httpx', 'tomlkit', 'ssl', 'wcmatch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

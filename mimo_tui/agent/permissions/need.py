@@ -15,6 +15,11 @@ class Need:
     diff: str = ""
 
 
+def exact_rule(tool: str, subject: str) -> str:
+    """The rule that covers this subject and no other, whatever characters it holds."""
+    return f"{tool}(={subject})"
+
+
 class Refused(Exception):
     """Permission was not given. The model is told, and the turn goes on."""
 

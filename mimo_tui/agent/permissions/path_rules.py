@@ -1,10 +1,11 @@
 """The patterns of `read(...)`, `search(...)`, `edit(...)` and `write(...)` rules."""
 
-import glob
 import os
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
+
+from mimo_tui.agent.permissions.need import Need, exact_rule
+from mimo_tui.agent.permissions.secrets import is_secret
 
 
 def canonical(pattern: str) -> str:
@@ -18,27 +19,33 @@ def canonical(pattern: str) -> str:
     return f"./{tidy}" if tidy[0] in "=~ " and tidy[0] != pattern[0] else tidy
 
 
-def matches(pattern: str, path: PurePath, folder: Path) -> bool:
-    """Whether a canonical pattern names `path`, whose links are resolved.
-
-    Links in the pattern are not followed, or whoever can make a link could move the rule.
-    """
-    start, wanted = _anchored(pattern, folder)
-    if not path.is_relative_to(start):
-        return False
-    parts = path.relative_to(start).parts
-    reached = {0}
-    for name in wanted:
-        if name == "**":
-            reached = set(range(min(reached, default=len(parts) + 1), len(parts) + 1))
-        else:
-            reached = {index + 1 for index in reached if index < len(parts) and name_matches(name, parts[index])}
-    return len(parts) in reached
+def canonical_folder(pattern: str) -> str:
+    """As `canonical`, but a pattern with no wildcard is taken for a folder."""
+    return canonical(pattern if "*" in pattern else f"{pattern}/")
 
 
-def name_matches(pattern: str, name: str) -> bool:
-    """Only `*` is special, so `[id].tsx` names itself."""
-    return fnmatchcase(name, "*".join(map(glob.escape, pattern.split("*"))))
+def covers(patterns: Sequence[str], need: Need, folder: Path) -> bool:
+    """An empty pattern is the bare name. Neither that nor a wildcard covers a protected path."""
+    path = PurePath(os.path.normpath(folder.resolve() / need.subject))
+    # Git runs what its hooks and settings name, so changing them is as good as running a command.
+    in_git = need.tool in ("edit", "write") and ".git" in (part.lower() for part in path.parts)
+    if in_git or is_secret(path) or exact_rule(need.tool, need.subject) in need.rules:
+        patterns = [pattern for pattern in patterns if pattern and "*" not in pattern]
+    if need.tool == "search" and not os.path.isfile(path):
+        patterns = [pattern for pattern in patterns if pattern.rpartition("/")[2] in ("", "**")]
+    return any(not pattern or _matches(pattern, path, folder) for pattern in patterns)
+
+
+def _matches(pattern: str, path: PurePath, folder: Path) -> bool:
+    """Links in the pattern are not followed, or whoever can make a link could move the rule."""
+    from wcmatch import glob
+
+    start, parts = _anchored(pattern, folder)
+    # Only `*` is special, so `[id].tsx` names itself.
+    escaped = ["*".join(map(glob.escape, part.split("*"))) for part in parts]
+    whole = os.path.join(glob.escape(str(start)), *escaped)
+    # With a slash after it, `src` itself is matched by `src/**`.
+    return glob.globmatch(os.path.join(path, ""), whole, flags=glob.GLOBSTAR | glob.DOTGLOB)
 
 
 def _anchored(pattern: str, folder: Path) -> tuple[Path, Sequence[str]]:

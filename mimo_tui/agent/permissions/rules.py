@@ -3,36 +3,20 @@
 A rule is a tool's name, `tool(pattern)`, or `tool(=subject)`, which covers exactly that subject.
 """
 
-import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path, PurePath
-from urllib.parse import urlsplit
+from pathlib import Path
 
-from mimo_tui.agent.permissions import path_rules, shell_rules
-from mimo_tui.agent.permissions.need import Need
-from mimo_tui.agent.permissions.secrets import is_secret
+from mimo_tui.agent.permissions import host_rules, shell_rules
+from mimo_tui.agent.permissions.kinds import RULE_KINDS, RuleKind
+from mimo_tui.agent.permissions.need import Need, exact_rule
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line
 
-_EXAMPLES = {
-    "shell": "shell(gh pr *)",
-    "read": "read(/var/log/**)",
-    "search": "search(/var/log/**)",
-    "edit": "edit(src/**)",
-    "write": "write(reports/*.md)",
-    "fetch": "fetch(api.github.com)",
-    "cron": "cron",
-}
-_ALSO_COVERED_BY = {"write": "edit", "search": "read"}
+__all__ = ["allows", "check_rule", "exact_rule", "host_need", "path_need", "shell_need"]
+
 _RULE = re.compile(r"(\w+)\s*(?:[(（](.*)[)）])?", re.DOTALL)
-_HOST = re.compile(r"(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f.]*:[0-9a-f:.]+")
-
-
-def exact_rule(tool: str, subject: str) -> str:
-    """The rule that covers this subject and no other, whatever characters it holds."""
-    return f"{tool}(={subject})"
 
 
 def check_rule(rule: str) -> str:
@@ -43,22 +27,17 @@ def check_rule(rule: str) -> str:
 
 def allows(rules: Iterable[str], need: Need, folder: Path) -> bool:
     """Whether `rules` cover `need`. Relative paths start at `folder`. A malformed rule covers nothing."""
-    patterns = []
+    if need.tool not in RULE_KINDS:
+        return False
+    kind, patterns = RULE_KINDS[need.tool], []
     for rule in rules:
         with suppress(BadInput):
             tool, pattern = _parse(rule)
-            if tool in (need.tool, _ALSO_COVERED_BY.get(need.tool)):
+            if tool in (kind.name, kind.also_covered_by):
                 patterns.append(pattern)
-    if f"={need.subject}" in patterns:
+    if f"={need.subject}" in patterns or (kind.bare_covers_all and "" in patterns):
         return True
-    patterns = [pattern for pattern in patterns if not pattern.startswith("=")]
-    if need.tool in ("read", "search", "edit", "write"):
-        return _covers_path(patterns, need, folder)
-    if "" in patterns:
-        return True
-    if need.tool == "shell":
-        return shell_rules.covers(patterns, need.subject)
-    return any(_covers_host(pattern, need.subject) for pattern in patterns)
+    return kind.covers([pattern for pattern in patterns if not pattern.startswith("=")], need, folder)
 
 
 def shell_need(line: str) -> Need:
@@ -82,8 +61,9 @@ def path_need(tool: str, path: Path, *, secret: bool, diff: str = "") -> Need:
 
 
 def host_need(host: str, port: int) -> Need:
-    address = _address(host, port)
-    return Need("fetch", address, (f"fetch({address})" if _is_plain_host(host) else exact_rule("fetch", address),))
+    address = host_rules.address_of(host, port)
+    rule = f"fetch({address})" if host_rules.is_plain_host(host) else exact_rule("fetch", address)
+    return Need("fetch", address, (rule,))
 
 
 def _parse(rule: str) -> tuple[str, str]:
@@ -92,68 +72,21 @@ def _parse(rule: str) -> tuple[str, str]:
     if not found:
         raise BadInput(f"Not a rule: {one_line(rule, 80)!r}. Write one like shell(gh pr *), edit(src/**) or fetch.")
     tool, inside = found[1].lower(), found[2]
-    if tool not in _EXAMPLES:
-        hint = " Did you mean shell?" if tool in ("bash", "sh") else suggest(tool, _EXAMPLES)
+    if tool not in RULE_KINDS:
+        hint = " Did you mean shell?" if tool in ("bash", "sh") else suggest(tool, RULE_KINDS)
         raise BadInput(
-            f"No tool is called {one_line(tool, 40)}.{hint} Rules name {', '.join(_EXAMPLES)}, as in shell(gh pr *)."
+            f"No tool is called {one_line(tool, 40)}.{hint} Rules name {', '.join(RULE_KINDS)}, as in shell(gh pr *)."
         )
     try:
-        return tool, "" if inside is None else _canonical(tool, inside)
+        return tool, "" if inside is None else _canonical(RULE_KINDS[tool], inside)
     except ValueError as error:
-        raise BadInput(f"Bad rule {one_line(rule, 80)}: {error}. Write one like {_EXAMPLES[tool]}.") from None
+        raise BadInput(f"Bad rule {one_line(rule, 80)}: {error}. Write one like {RULE_KINDS[tool].example}.") from None
 
 
-def _canonical(tool: str, inside: str) -> str:
+def _canonical(kind: RuleKind, inside: str) -> str:
     if inside.lstrip().startswith("="):
         return inside.lstrip()
     pattern = inside.strip()
     if not pattern:
         raise ValueError("the brackets are empty")
-    if pattern == "*" and tool in ("shell", "fetch", "cron"):
-        return ""
-    if tool == "cron":
-        raise ValueError("cron takes no pattern")
-    if tool == "shell":
-        return shell_rules.canonical(pattern)
-    if tool == "fetch":
-        return _address(*_host_and_port(pattern))
-    return path_rules.canonical(f"{pattern}/" if tool == "search" and "*" not in pattern else pattern)
-
-
-def _covers_path(patterns: list[str], need: Need, folder: Path) -> bool:
-    path = PurePath(os.path.normpath(folder.resolve() / need.subject))
-    # Git runs what its hooks and settings name, so changing them is as good as running a command.
-    in_git = need.tool in ("edit", "write") and ".git" in (part.lower() for part in path.parts)
-    if in_git or is_secret(path) or exact_rule(need.tool, need.subject) in need.rules:
-        patterns = [pattern for pattern in patterns if pattern and "*" not in pattern]
-    if need.tool == "search" and not os.path.isfile(path):
-        patterns = [pattern for pattern in patterns if pattern.rpartition("/")[2] in ("", "**")]
-    return any(not pattern or path_rules.matches(pattern, path, folder) for pattern in patterns)
-
-
-def _covers_host(pattern: str, address: str) -> bool:
-    wanted_host, wanted_port = _host_and_port(pattern)
-    try:
-        host, port = _host_and_port(address)
-    except ValueError:
-        return False
-    return wanted_port in (None, port) and path_rules.name_matches(wanted_host, host)
-
-
-def _host_and_port(address: str) -> tuple[str, int | None]:
-    url = urlsplit(address if "://" in address else f"//{address}")
-    host = (url.hostname or "").rstrip(".").encode("idna").decode()
-    if url.path.strip("/*") or url.query or url.fragment or "@" in url.netloc or not _HOST.fullmatch(host):
-        raise ValueError("it takes a host, or a host and a port")
-    return host, url.port
-
-
-def _is_plain_host(host: str) -> bool:
-    try:
-        return "*" not in host and _host_and_port(_address(host, None))[0] == host
-    except ValueError:
-        return False
-
-
-def _address(host: str, port: int | None) -> str:
-    return (f"[{host}]" if ":" in host else host) + ("" if port is None else f":{port}")
+    return "" if pattern == "*" and kind.bare_covers_all else kind.canonical(pattern)

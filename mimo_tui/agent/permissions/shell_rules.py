@@ -5,7 +5,9 @@ import re
 import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
+from mimo_tui.agent.permissions.need import Need
 from mimo_tui.agent.permissions.shell_line import BARE, QUOTED, Words, commands_in
 
 _PART = re.compile(rf"{QUOTED}|{BARE}|(?<=\*)[~#]|\*")
@@ -23,9 +25,9 @@ def canonical(pattern: str) -> str:
     return " ".join(words)
 
 
-def covers(patterns: Sequence[str], line: str) -> bool:
-    """Whether each command in `line` matches one of the canonical `patterns`."""
-    commands = commands_in(line) if patterns else None
+def covers(patterns: Sequence[str], need: Need, folder: Path) -> bool:
+    """Whether each command in the line matches one of the canonical `patterns`."""
+    commands = commands_in(need.subject) if patterns else None
     wanted = [_WORD.findall(pattern) for pattern in patterns]
     return commands is not None and all(any(_matches(words, command) for words in wanted) for command in commands)
 

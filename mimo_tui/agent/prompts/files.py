@@ -10,6 +10,7 @@ from pathlib import Path
 from mimo_tui.agent.prompts.project import folders_from_root, is_unsafe_link, read_prompt
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line
+from mimo_tui.base.words import as_typed, split_words
 
 _COMMAND_FOLDERS = (".mimocode/commands", ".mimocode/command", ".claude/commands")
 _SKILL_FOLDERS = (".mimocode/skills", ".mimocode/skill", ".agents/skills")
@@ -20,7 +21,6 @@ _FRONT_MATTER = re.compile(
 )
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:[ \t]*(?:[|>][+-]?)?(.*(?:\n[ \t].*)*)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\$(ARGUMENTS\b|[1-9](?!\d))")
-_ARGUMENT = re.compile(r"\"([^\"]*)\"(?!\S)|'([^']*)'(?!\S)|(\S+)")
 
 
 @dataclass(frozen=True)
@@ -115,10 +115,10 @@ def _fill(template: str, arguments: str) -> str:
     used = _PLACEHOLDER.findall(template)
     if not used:
         return f"{template}\n\n{arguments}".rstrip()
-    words = list(_ARGUMENT.finditer(arguments))
-    values = {str(number): "".join(word.groups("")) for number, word in enumerate(words, 1)}
+    words = split_words(arguments)
+    values = {str(number): word.text for number, word in enumerate(words, 1)}
     highest = max((int(name) for name in used if name.isdigit()), default=0)
     if 0 < highest < len(words):
-        values[str(highest)] = arguments[words[highest - 1].start() :]
+        values[str(highest)] = as_typed(words[highest - 1 :])
     values["ARGUMENTS"] = arguments
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], ""), template)

@@ -1,45 +1,62 @@
 """Reading a tool's arguments as models really send them: "300" for 300, "false" for false, empty for absent."""
 
-import math
+import re
 from collections.abc import Callable, Mapping
-from typing import Any, overload
+from typing import Any, Generic, TypeVar, overload
 
 from mimo_tui.base.errors import BadInput
 from mimo_tui.base.text import one_line
+from mimo_tui.config import values
 
 Arguments = Mapping[str, Any]
-
-_FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+T = TypeVar("T")
 
 
 def _absent(value: object) -> bool:
     return value in (None, [], {}) or (isinstance(value, str) and not value.strip())
 
 
-def _wrong(name: str, value: object, kind: str) -> BadInput:
-    return BadInput(f"`{name}` must be {kind}, not {one_line(repr(value), 60)}.")
+def _checked(name: str, read: Callable[[object], T], value: object) -> T:
+    try:
+        return read(value)
+    except ValueError as error:
+        raise BadInput(f"`{name}` must be {error}, not {one_line(repr(value), 60)}.") from None
+
+
+def _string(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError("a string")
+    if re.search("[\ud800-\udfff]", str(value)):
+        raise ValueError("a string with no half of a surrogate pair")
+    return str(value)
+
+
+class _Optional(Generic[T]):
+    """Reads one kind of argument, giving `default` if it is absent, empty or one of the `blanks`."""
+
+    def __init__(self, read: Callable[[object], T], blanks: tuple[str, ...] = ()) -> None:
+        self._read = read
+        self._blanks = blanks
+
+    @overload
+    def __call__(self, args: Arguments, name: str, default: T) -> T: ...
+    @overload
+    def __call__(self, args: Arguments, name: str, default: None = None) -> T | None: ...
+    def __call__(self, args: Arguments, name: str, default: T | None = None) -> T | None:
+        value = args.get(name)
+        return default if _absent(value) or value in self._blanks else _checked(name, self._read, value)
+
+
+text = _Optional(lambda value: _string(value).strip())
+number = _Optional(values.number, blanks=("null", "None"))
+flag = _Optional(values.switch, blanks=("null", "None"))
 
 
 def verbatim(args: Arguments, name: str) -> str:
     """Text that must be given, in which white space counts, and which may be empty."""
-    value = args.get(name)
-    if value is None:
+    if args.get(name) is None:
         raise BadInput(f"`{name}` is missing.")
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise _wrong(name, value, "a string")
-    try:
-        return str(value).encode().decode()
-    except UnicodeEncodeError:
-        raise BadInput(f"`{name}` holds half of a surrogate pair.") from None
-
-
-@overload
-def text(args: Arguments, name: str, default: str) -> str: ...
-@overload
-def text(args: Arguments, name: str, default: None = None) -> str | None: ...
-def text(args: Arguments, name: str, default: str | None = None) -> str | None:
-    """The argument without surrounding white space; `default` if it is absent or empty."""
-    return default if _absent(args.get(name)) else verbatim(args, name).strip()
+    return _checked(name, _string, args[name])
 
 
 def required(args: Arguments, name: str) -> str:
@@ -47,38 +64,6 @@ def required(args: Arguments, name: str) -> str:
     if value is None:
         raise BadInput(f"`{name}` is missing.")
     return value
-
-
-@overload
-def number(args: Arguments, name: str, default: float) -> float: ...
-@overload
-def number(args: Arguments, name: str, default: None = None) -> float | None: ...
-def number(args: Arguments, name: str, default: float | None = None) -> float | None:
-    """A finite number, as an `int` if it is whole; `default` if it is absent or empty."""
-    value = args.get(name)
-    if _absent(value) or value in ("null", "None"):
-        return default
-    try:
-        parsed = float(str(value))
-    except ValueError:
-        parsed = math.nan
-    if not math.isfinite(parsed):
-        raise _wrong(name, value, "a number")
-    return int(parsed) if parsed.is_integer() else parsed
-
-
-@overload
-def flag(args: Arguments, name: str, default: bool) -> bool: ...
-@overload
-def flag(args: Arguments, name: str, default: None = None) -> bool | None: ...
-def flag(args: Arguments, name: str, default: bool | None = None) -> bool | None:
-    value = args.get(name)
-    if _absent(value) or value in ("null", "None"):
-        return default
-    try:
-        return _FLAGS[str(value).strip().lower()]
-    except KeyError:
-        raise _wrong(name, value, "true or false") from None
 
 
 def shown(*names: str) -> Callable[[Arguments], str]:

@@ -1,15 +1,13 @@
 """Changing a file, for `edit` and `write`: ask with a diff, check that it still holds, and replace in one step."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from mimo_tui.agent.permissions.rules import path_need
 from mimo_tui.agent.tools.base import Result, ToolContext
-from mimo_tui.agent.tools.diff import unified_diff
 from mimo_tui.agent.tools.files import Target, open_regular, refuse_binary, reporting
-from mimo_tui.base import posix
 from mimo_tui.base.errors import Problem
 
 _MOST_BYTES = 5_000_000
@@ -44,7 +42,7 @@ def change_file(tool: str, target: Target, context: ToolContext, change: Callabl
     if os.path.realpath(target.path) != str(target.path) or _load(target) != before:
         raise Problem(f"{target.name} changed while waiting for permission, so nothing was written. Read it again.")
     with reporting("write", target):
-        _replace(target.path, after)
+        context.workspace.write(target.path, after)
     return Result(f"{'Created' if before is None else 'Changed'} {target.name}: {summary} lines.", summary, diff=diff)
 
 
@@ -79,19 +77,22 @@ def refuse_too_large(size: int) -> None:
         raise Problem(f"The result would be over the limit of {_MOST_BYTES:,} bytes.")
 
 
-def _replace(path: Path, data: bytes) -> None:
-    original = path.stat() if path.exists() else None
-    if original and not (original.st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise PermissionError("the file is read-only")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".mimo-tui-{os.urandom(6).hex()}")
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if original else 0o666)) as file:
-            file.write(data)
-            file.flush()
-            if original:
-                posix.copy_access(original, file.fileno())
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def unified_diff(name: str, before: bytes | None, after: bytes) -> tuple[str, str]:
+    """The diff, and its size as `+2 -1`. `before` is None for a new file."""
+    from mimo_tui.base.diff import diff_lines
+
+    hunks = diff_lines(_lines(before or b""), _lines(after), context=3)
+    lines = ["--- /dev/null" if before is None else f"--- a/{name}", f"+++ b/{name}"]
+    for line in hunks:
+        lines.append(line.rstrip("\r\n"))
+        if not line.startswith("@") and not line.endswith(("\n", "\r")):
+            lines.append("\\ No newline at end of file")
+    marks = Counter(line[0] for line in hunks)
+    text = "\n".join(lines).encode(errors="surrogateescape").decode(errors="replace")
+    return text + "\n", f"+{marks['+']} -{marks['-']}"
+
+
+def _lines(data: bytes) -> list[str]:
+    return [
+        line.decode(errors="surrogateescape") for line in data.removeprefix(_BOM.encode()).splitlines(keepends=True)
+    ]

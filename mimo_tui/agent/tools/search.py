@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from mimo_tui.agent.tools import search_worker
 from mimo_tui.agent.tools.arguments import Arguments, flag, schema, shown, text, verbatim
 from mimo_tui.agent.tools.base import Result, Tool, ToolContext
 from mimo_tui.agent.tools.files import locate, reporting
-from mimo_tui.base.errors import Problem
+from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.base.process import run_command
 from mimo_tui.base.text import count
 
 SECONDS = 20
+_LONGEST_GLOB = 1000
 
 
 def search_tool(private: Sequence[Path]) -> Tool:
@@ -38,7 +40,7 @@ def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Resu
         "folder": os.path.realpath(context.workspace.folder),
         "private": [str(folder) for folder in private],
         "pattern": pattern,
-        "glob": text(args, "glob", ""),
+        "globs": _translated(text(args, "glob", "")),
         "ignore_case": flag(args, "ignore_case", False),
         "seconds": SECONDS,
     }
@@ -63,3 +65,16 @@ def _run(private: Sequence[Path], args: Arguments, context: ToolContext) -> Resu
     if done.code == search_worker.CUT_SHORT:
         found -= 1
     return Result(done.output or "[Nothing found.]", count(found, "line" if pattern else "file"))
+
+
+def _translated(pattern: str) -> list[str]:
+    """A glob as regular expressions, since the worker loads no library. With no slash, it names files at any depth."""
+    if not pattern:
+        return []
+    from wcmatch import glob
+
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.MATCHBASE
+    if len(pattern) <= _LONGEST_GLOB:
+        with suppress(Exception):  # wcmatch does not export the error for its limit on alternatives.
+            return glob.translate(pattern.removeprefix("./"), flags=flags)[0]
+    raise BadInput("`glob` is too long, or has too many alternatives. Give one such as src/**/*.{py,md}.")

@@ -6,9 +6,8 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 
 from mimo_tui.agent.permissions.secrets import is_secret
 from mimo_tui.base import posix
@@ -58,14 +57,6 @@ def _files(folder: str, private: Sequence[str], *, ask_git: bool) -> Iterator[st
             yield from _files(path, private, ask_git=os.path.exists(os.path.join(path, ".git")))
 
 
-def _glob_test(glob: str) -> Callable[[str], bool]:
-    """A glob may match from any folder down; `{a,b}` gives alternatives."""
-    found = re.fullmatch(r"(.*)\{(.*)\}(.*)", glob)
-    globs = [found[1] + choice + found[3] for choice in found[2].split(",")] if found else [glob or "*"]
-    patterns = ["*/" + each.removeprefix("./").replace("**/*", "*").replace("**/", "*") for each in globs]
-    return lambda name: any(fnmatchcase(f"/{name}", pattern) for pattern in patterns)
-
-
 def _matching_lines(path: str, pattern: re.Pattern[str]) -> Iterator[str]:
     """`number: line`. Whole blocks are searched, which is many times faster than going line by line."""
     with suppress(OSError), open(path, "rb", opener=posix.open_in_place) as file:
@@ -94,11 +85,14 @@ def _excerpt(line: str, at: int) -> str:
     return before + without_colours(line[start:end]) + after
 
 
-def _finds(top: str, folder: str, private: Sequence[str], glob: str, pattern: re.Pattern[str]) -> Iterator[str]:
-    wanted = _glob_test(glob)
+def _finds(
+    top: str, folder: str, private: Sequence[str], globs: Sequence[str], pattern: re.Pattern[str]
+) -> Iterator[str]:
+    """`globs` are regular expressions. One has to match a file's path from the folder, or from `top`."""
+    wanted = re.compile("|".join(globs))
     for path in [top] if os.path.isfile(top) else _files(top, private, ask_git=True):
         name = path.removeprefix(os.path.join(folder, ""))
-        if not wanted(name):
+        if not (wanted.match(name) or wanted.match(path.removeprefix(os.path.join(top, "")))):
             continue
         if pattern.pattern:
             yield from (f"{name}:{line}" for line in _matching_lines(path, pattern))
@@ -115,7 +109,7 @@ def main() -> None:
     except (re.error, OverflowError, RecursionError) as error:
         sys.exit(f"`pattern` is not a regular expression: {error}. Escape special characters; file names go in `glob`.")
     size = 0
-    for index, find in enumerate(_finds(job["top"], job["folder"], job["private"], job["glob"], pattern)):
+    for index, find in enumerate(_finds(job["top"], job["folder"], job["private"], job["globs"], pattern)):
         size += len(find)
         if index == _MOST_FINDS or size > _MOST_CHARACTERS:
             print(f"[Stopped after {index} results. Narrow the pattern, path or glob.]")

@@ -25,7 +25,7 @@ MACROS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-_ANY = ("*", "*/1")
+ANY = ("*", "*/1")
 _MONTH_LENGTHS = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 
 
@@ -124,7 +124,7 @@ def read_fields(expression: str) -> Fields:
         minutes=_minutes(minute, hour),
         days=_days(day, month, weekday),
         real_time="*" in minute + hour,
-        fixes_clock=not hour.startswith("*") or any(field not in _ANY for field in (day, month, weekday)),
+        fixes_clock=not hour.startswith("*") or any(field not in ANY for field in (day, month, weekday)),
     )
 
 
@@ -141,11 +141,11 @@ def _listed(values: tuple[int, ...]) -> str:
 def _days(day: str, month: str, weekday: str) -> tuple[str, ...]:
     months = _MONTH.values(month)
     within = "*" if len(months) == 12 else _listed(months)
-    if day in _ANY and weekday in _ANY:
+    if day in ANY and weekday in ANY:
         return (f"* {within} *",)
     longest = max(_MONTH_LENGTHS[month - 1] for month in months)
-    by_date = [] if day in _ANY else [f"{term} {within} *" for term in _date_terms(day, longest)]
-    by_weekday = [] if weekday in _ANY else [f"* {within} {term}" for term in _weekday_terms(weekday)]
+    by_date = [] if day in ANY else [f"{term} {within} *" for term in _date_terms(day, longest)]
+    by_weekday = [] if weekday in ANY else [f"* {within} {term}" for term in _weekday_terms(weekday)]
     if not by_date and not by_weekday:
         raise BadInput(f"That schedule never matches: month {one_line(month, 30)} has no day {one_line(day, 30)}.")
     return (*by_date, *by_weekday)

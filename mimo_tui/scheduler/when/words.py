@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from datetime import time
+from datetime import time, timedelta
+from itertools import pairwise
 
-from mimo_tui.scheduler.when.fields import read_fields, six_fields
+from mimo_tui.scheduler.when.durations import format_duration
+from mimo_tui.scheduler.when.fields import ANY, Fields, read_fields, six_fields
 from mimo_tui.scheduler.when.parts import LAST, WEEKEND, WORKING_DAYS, Parts
 from mimo_tui.scheduler.when.zones import DAYS, MONTHS
 
 _MOST_TIMES_LISTED = 4
+_UNITS = (("second", 60, "minute"), ("minute", 60, "hour"), ("hour", 24, "day"))
 
 
 def _joined(words: Iterable[str]) -> str:
@@ -43,14 +46,20 @@ def calendar_words(parts: Parts, clocks: list[time]) -> str:
 
 
 def cron_words(expression: str) -> str:
-    """The common shapes read like calendar phrases; cron-descriptor puts the rest into words."""
+    """The common shapes read like calendar phrases; the rest are shown as they were written."""
     fields = read_fields(expression)
-    if len(fields.seconds) == 1 and len(fields.minutes) <= _MOST_TIMES_LISTED and (parts := _plain_days(fields.days)):
+    parts = _plain_days(fields.days)
+    if parts and len(fields.seconds) == 1 and len(fields.minutes) <= _MOST_TIMES_LISTED:
         return calendar_words(parts, [time(minute // 60, minute % 60, fields.seconds[0]) for minute in fields.minutes])
     hourly = tuple(range(fields.minutes[0] % 60, 1440, 60))
     if (fields.seconds, fields.minutes, fields.days) == ((0,), hourly, ("* * *",)):
         return f"hourly at :{fields.minutes[0]:02}"
-    return _described(expression)
+    *clock_fields, day, _, weekday = six_fields(expression)
+    if parts and (times := _step(clock_fields) or _span(fields)):
+        return times if _days(parts) == "daily" else f"{times}, {_days(parts)}"
+    if day in ANY or weekday in ANY:
+        return f"cron {expression}"
+    return f"cron {expression} (day of month or weekday)"
 
 
 def _plain_days(alternatives: tuple[str, ...]) -> Parts | None:
@@ -66,25 +75,21 @@ def _plain_days(alternatives: tuple[str, ...]) -> Parts | None:
     return Parts(month_days=tuple(map(int, day.split(",")))) if day.count(",") < _MOST_TIMES_LISTED else None
 
 
-def _described(expression: str) -> str:
-    from cron_descriptor import ExpressionDescriptor, FormatError, Options  # type: ignore[import-untyped]
-
-    fields = ["*" if field == "*/1" else field for field in six_fields(expression)]
-    short = re.sub("([a-z]{3})[a-z]+", r"\1", " ".join(fields[fields[0] == "0" :])).upper()
-    options = Options()
-    options.locale_code, options.use_24hour_time_format = "en_US", True
-    try:
-        text: str = ExpressionDescriptor(short, options).get_description()
-    except FormatError:
-        text = f"cron {expression}"
-    if "*" not in (fields[3], fields[5]) and " or " not in text:  # It takes `*/2` for "and", as Vixie cron does.
-        text += " (day of month or weekday)"
-    return text[0].lower() + text[1:] + _restarts(fields)
+def _step(clock_fields: list[str]) -> str:
+    """The second, minute and hour in words, if they are one step and nothing else."""
+    found = re.fullmatch(r"((?:0 )*)\*(?:/(\d+))?(?: \*)*", " ".join(clock_fields))
+    if not found:
+        return ""
+    unit, size, next_unit = _UNITS[found[1].count("0")]
+    step = int(found[2] or 1)
+    words = f"every {unit}" if step == 1 else f"every {step} {unit}s"
+    return f"{words} (counted anew each {next_unit})" if size % step else words  # `*/45` is not every 45 minutes.
 
 
-def _restarts(fields: list[str]) -> str:
-    """`*/45` is not every 45 minutes."""
-    for field, size, unit in zip(fields, (60, 60, 24), ("minute", "hour", "day"), strict=False):
-        if re.fullmatch(r"\*/\d+", field) and size % int(field[2:]):
-            return f" (counted anew each {unit})"
-    return ""
+def _span(fields: Fields) -> str:
+    """The times of day in words, if they are whole minutes at even gaps."""
+    gaps = {later - earlier for earlier, later in pairwise(fields.minutes)}
+    if len(gaps) != 1 or fields.seconds != (0,):
+        return ""
+    first, last = (f"{minute // 60:02}:{minute % 60:02}" for minute in (fields.minutes[0], fields.minutes[-1]))
+    return f"every {format_duration(timedelta(minutes=gaps.pop()))} from {first} to {last}"

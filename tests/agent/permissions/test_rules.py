@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mimo_tui.agent.permissions.kinds import RULE_KINDS, RuleKind
 from mimo_tui.agent.permissions.need import Need
 from mimo_tui.agent.permissions.rules import allows, check_rule, exact_rule, host_need, path_need, shell_need
 from mimo_tui.agent.permissions.shell_line import commands_in
@@ -99,7 +100,10 @@ def test_a_lasting_yes_is_narrow(line, other):
         ("edit(src/**)", "write", "src/a/b.py", True),
         ("write(src/**)", "edit", "src/b.py", False),
         ("edit(src/*.py)", "edit", "src/a/b.py", False),
+        ("edit(src/*.py)", "edit", "vendor/src/deep/a.py", False),
         ("edit(**/*.py)", "edit", "b.py", True),
+        ("edit(?.{py,md})", "edit", "a.py", False),
+        ("edit(?.{py,md})", "edit", "?.{py,md}", True),
         ("edit(src/**)", "edit", "src2/b.py", False),
         ("edit(src/**)", "edit", "src/../b.py", False),
         ("edit(**)", "edit", "/home/me/project2/a", False),
@@ -142,6 +146,21 @@ def test_a_lasting_yes_to_a_path_stays_in_its_project():
 )
 def test_host_rules(rule, host, port, covered):
     assert allows([f"fetch({rule})"], host_need(host, port), HERE) is covered
+
+
+@pytest.mark.parametrize("kind", RULE_KINDS.values(), ids=RULE_KINDS)
+def test_each_kinds_example_is_a_canonical_rule_of_that_kind(kind):
+    assert check_rule(kind.example) == kind.example and kind.example.startswith(kind.name)
+
+
+def test_a_new_kind_of_rule_is_one_row(monkeypatch):
+    need = Need("mcp", "git/log", ())
+    assert not allows(["mcp", "mcp(=git/log)"], need, HERE)
+    kind = RuleKind("mcp", "mcp(git/log)", str.lower, lambda patterns, need, folder: need.subject in patterns)
+    monkeypatch.setitem(RULE_KINDS, "mcp", kind)
+    assert [check_rule(rule) for rule in ("MCP( Git/Log )", "mcp(*)")] == ["mcp(git/log)", "mcp"]
+    rules = ["mcp(git/log)", "mcp", "mcp(=git/log)", "mcp(git/push)", "shell"]
+    assert [allows([rule], need, HERE) for rule in rules] == [True, True, True, False, False]
 
 
 def test_an_exact_rule_has_no_wildcards():

@@ -94,6 +94,7 @@ def test_commands_and_skills_are_found(root, config):
         ("do $ARGUMENTS.", "a  $1 \\1", "do a  $1 \\1."),
         ("$2 | $1", '"a b" it\'s the rest', "it's the rest | a b"),
         ("$1,$2.", "a", "a,."),
+        ("$1,$2.", '“a b” "c \\"d"', 'a b,c "d.'),
         ("$1 costs $100", "tea", "tea costs $100"),
     ],
 )

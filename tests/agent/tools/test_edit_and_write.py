@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from mimo_tui.agent.permissions.need import Refused
-from mimo_tui.agent.tools.diff import unified_diff
+from mimo_tui.agent.tools.changes import unified_diff
 from mimo_tui.base.errors import Problem
 from tests.support.workbench import Workbench, put
 

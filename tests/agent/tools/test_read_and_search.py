@@ -84,6 +84,29 @@ def test_search_finds_lines_and_files(bench):
     assert bench.call("search", glob="**/*.{py,txt}").text == "a.py\nsub/b.txt\n"
 
 
+@pytest.mark.parametrize(
+    ("args", "found"),
+    [
+        ({"glob": "src/*.py"}, "src/.b.py src/a.py"),
+        ({"glob": "./src/**/[ac].py"}, "src/a.py src/deep/c.py"),
+        ({"glob": "a.py"}, "src/a.py vendor/src/deep/a.py"),
+        ({"glob": "{src,vendor}/**/deep/?.{py,md}"}, "src/deep/c.py vendor/src/deep/a.py"),
+        ({"glob": "deep/*.py", "path": "src"}, "src/deep/c.py"),
+        ({"glob": "src/deep/*.py", "path": "src"}, "src/deep/c.py"),
+    ],
+)
+def test_a_glob_with_a_slash_starts_at_the_folder_or_the_path(bench, args, found):
+    for name in ("src/a.py", "src/.b.py", "src/deep/c.py", "vendor/src/deep/a.py"):
+        bench.file(name)
+    assert bench.call("search", **args).text.split() == found.split()
+
+
+@pytest.mark.parametrize("glob", ["x" * 2000, "{a,b}" * 30, "{1..99999999}"], ids=["long", "product", "range"])
+def test_a_glob_that_is_too_much_is_refused(bench, glob):
+    with pytest.raises(Problem, match="`glob` is too long"):
+        bench.call("search", glob=glob)
+
+
 def test_search_counts_lines_across_blocks_and_stops_at_its_limit(bench):
     bench.file("log", "filler\n" * 400_000 + "needle\n")
     assert bench.call("search", pattern="needle").text == "log:400001: needle\n"

@@ -84,7 +84,7 @@ from mimo_tui.scheduler.when import hours
 from mimo_tui.scheduler.when import jitter
 from mimo_tui.scheduler.when import schedule
 schedule.Schedule.from_json({when("weekdays at 9").to_json()})
-print([name for name in ("croniter", "cron_descriptor", "tzlocal") if name in sys.modules])
+print([name for name in ("croniter", "tzlocal") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
