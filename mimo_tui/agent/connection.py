@@ -2,7 +2,6 @@
 
 import functools
 import ipaddress
-import os
 import socket
 import ssl
 import threading
@@ -10,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -22,7 +22,7 @@ from mimo_tui.base.errors import Problem
 
 T = TypeVar("T")
 
-_KEEP_ALIVE_S = 60
+_LIMITS = httpx.Limits(keepalive_expiry=60)
 
 
 class Connection:
@@ -102,19 +102,17 @@ def interruptibly(work: Callable[[], T], cancel: Cancel, seconds: float | None =
 
 
 def _client_for(url: httpx.URL) -> httpx.Client:
-    _respell_socks_proxies()
     try:
-        return httpx.Client(
-            # Plain HTTP never looks at the certificates. Not loading them serves the benchmark row "idle RSS".
-            verify=_certificates() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            trust_env=not _is_loopback(url.host),
-            limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
-        )
+        # Plain HTTP never looks at the certificates. Not loading them serves the benchmark row "idle RSS".
+        verify = _certificates() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        with suppress(ValueError, httpx.InvalidURL):
+            return httpx.Client(verify=verify, limits=_LIMITS, trust_env=not _is_loopback(url.host))
+        return httpx.Client(verify=verify, limits=_LIMITS, trust_env=False, proxy=_usable_proxy(url))
     except OSError as error:
         raise Problem(f"Cannot load the certificates: {error}. Check SSL_CERT_FILE.") from None
     except (ValueError, httpx.InvalidURL):  # whose text may hold the proxy's password
-        advice = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY read like http://host:port, and NO_PROXY lists hosts."
-        raise Problem(f"Cannot use the proxy settings. {advice}") from None
+        advice = "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, which read like http://host:port."
+        raise Problem(f"Cannot use the proxy's address. {advice}") from None
 
 
 @functools.cache
@@ -128,8 +126,10 @@ def _is_loopback(host: str) -> bool:
     return False
 
 
-def _respell_socks_proxies() -> None:
-    """GNOME writes a SOCKS5 proxy as `socks://`, at which httpx would refuse every request."""
-    for name, value in os.environ.items():
-        if name.lower().endswith("_proxy") and value.startswith("socks://"):
-            os.environ[name] = value.replace("socks", "socks5", 1)
+def _usable_proxy(url: httpx.URL) -> str | None:
+    """For when httpx refuses all the proxy variables over one: GNOME's `socks://`, or an IPv6 range in NO_PROXY."""
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"

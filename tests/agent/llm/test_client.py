@@ -146,7 +146,9 @@ def test_a_server_that_lingers_after_done_does_not_hold_the_turn(server):
     assert Chat(model_at(server)).ask().text == "hi"
 
 
-def test_a_proxy_is_used_except_for_loopback(server, monkeypatch):
+@pytest.mark.parametrize("exempt", ["", "other.invalid,fe80::/10"])
+def test_a_proxy_is_used_except_for_loopback(server, monkeypatch, exempt):
+    monkeypatch.setenv("NO_PROXY", exempt)
     with ModelServer() as proxy:
         proxy.respond = lambda body: "by proxy"
         monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1"))
