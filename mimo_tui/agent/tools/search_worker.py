@@ -63,7 +63,7 @@ def _matching_lines(path: str, pattern: re.Pattern[str]) -> Iterator[str]:
         number = 1
         while (data := file.read(_BLOCK) + file.readline(_BLOCK)) and b"\0" not in data:
             block = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-            last = len(block) - block.endswith("\n")
+            last = len(block.removesuffix("\n"))
             counted = position = 0
             while position <= last and (found := pattern.search(block, position, last)):
                 start = block.rfind("\n", 0, found.start()) + 1

@@ -13,6 +13,7 @@ from mimo_tui.scheduler.when.parts import (
     Parts,
     Piece,
     days,
+    delay_piece,
     on_demand,
     piece,
     weekday_range,
@@ -98,28 +99,20 @@ def _date(match: re.Match[str]) -> Parts:
     return Parts(date=(int(match[1]) if match[1] else None, number(match[2]), number(match[3])))
 
 
-def _delay(text: str, start: int) -> tuple[Parts, int] | None:
-    lead = re.compile("再?过 ?").match(text, start)
-    found = scan_duration(text, lead.end() if lead else start + text.startswith("在", start))
-    if not found:
-        return None
-    tail = re.compile(" ?[以之过]?后").match(text, found[1])
-    if not lead and not tail:
-        return None
-    return Parts(delay=found[0]), tail.end() if tail else found[1]
-
-
 def _interval(text: str, start: int) -> tuple[Parts, int] | None:
     lead = re.compile("每[隔过]? ?").match(text, start)
     found = scan_duration(text, lead.end(), bare_unit=True) if lead else None
-    return (Parts(every=found[0]), found[1] + 2 * text.startswith("一次", found[1])) if found else None
+    if not found:
+        return None
+    length, end = found
+    return Parts(every=length), end + 2 if text.startswith("一次", end) else end
 
 
 # The first piece that matches is taken.
 PIECES: tuple[Piece, ...] = (
     piece("现在|马上|立刻|立即", lambda _: Parts(now=True)),
     piece(rf"[在于]?(?:(\d{{4}}) ?年 ?)?({_NUMBER}) ?月 ?({_NUMBER}) ?[日号]", _date),
-    _delay,
+    delay_piece("(再?过 ?)|在?", " ?[以之过]?后"),
     piece(
         rf"[在于]?(?:(每|下|这|本)个?月的? ?|(?={_NUMBER} ?号(?![线楼])))"
         rf"((?:最后一天|月?底|{_NUMBER} ?[日号])(?:{_AND}{_NUMBER} ?[日号])*)",

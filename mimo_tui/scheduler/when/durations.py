@@ -72,7 +72,7 @@ def _unit(term: re.Match[str]) -> int:
 def scan_duration(text: str, start: int, *, bare_unit: bool = False) -> tuple[Length, int] | None:
     """The duration at `start` of folded text, and where it ends. `bare_unit` takes `hour` for one hour."""
     sign = -1 if text.startswith("-", start) else 1
-    term = _term().match(text, start + text.startswith(("-", "+"), start))
+    term = _term().match(text, start + 1 if text.startswith(("-", "+"), start) else start)
     if not term or not (term["amount"] or bare_unit):
         return None
     total, largest = _amount(term) * _unit(term), _unit(term)

@@ -17,6 +17,7 @@ from mimo_tui.scheduler.when.parts import (
     Parts,
     Piece,
     days,
+    delay_piece,
     on_demand,
     piece,
     weekday_range,
@@ -139,17 +140,6 @@ def _part(word: str) -> PartOfDay:
     return cast(PartOfDay, word)
 
 
-def _delay(text: str, start: int) -> tuple[Parts, int] | None:
-    lead = re.compile(r"in |after |(?=\+)").match(text, start)
-    found = scan_duration(text, lead.end() if lead else start)
-    if not found:
-        return None
-    tail = re.compile(f"(?: from now| later|'? time){WORD_END}").match(text, found[1])
-    if not lead and not tail:
-        return None
-    return Parts(delay=found[0]), tail.end() if tail else found[1]
-
-
 def _interval(text: str, start: int) -> tuple[Parts, int] | None:
     lead = re.compile("(?:@?every|each|once(?= an? ))(?: (other) | |(?=[0-9]))").match(text, start)
     found = scan_duration(text, lead.end(), bare_unit=True) if lead else None
@@ -217,7 +207,7 @@ PIECES: tuple[Piece, ...] = (
         r"at :(\d\d)|at (\d\d?) (?:minutes )?past(?: the hour)?|on the hour",
         lambda m: Parts(past_the_hour=int(m[1] or m[2] or 0)),
     ),
-    _delay,
+    delay_piece(r"(in |after |(?=\+))?", f"(?: from now| later|'? time){WORD_END}"),
     _interval,
     _clocks,
     _word(

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Literal
 
-from mimo_tui.scheduler.when.durations import Length
+from mimo_tui.scheduler.when.durations import Length, scan_duration
 
 DAY = timedelta(days=1)
 WEEK = timedelta(days=7)
@@ -78,6 +78,21 @@ def piece(pattern: str, read: Callable[[re.Match[str]], Parts]) -> Piece:
     def scan(text: str, start: int) -> tuple[Parts, int] | None:
         match = compiled().match(text, start)
         return (read(match), match.end()) if match else None
+
+    return scan
+
+
+def delay_piece(lead: str, tail: str) -> Piece:
+    """A duration, marked as a delay by the group in `lead`, by `tail`, or by both. `lead` may match nothing."""
+
+    def scan(text: str, start: int) -> tuple[Parts, int] | None:
+        before = re.compile(lead).match(text, start)
+        if not before or not (found := scan_duration(text, before.end())):
+            return None
+        length, end = found
+        if after := re.compile(tail).match(text, end):
+            return Parts(delay=length), after.end()
+        return None if before[1] is None else (Parts(delay=length), end)
 
     return scan
 
