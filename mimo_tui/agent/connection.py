@@ -11,10 +11,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
-import httpx
-
 from mimo_tui import __version__
 from mimo_tui.agent.compat.chunks import ChunkMerger
+from mimo_tui.agent.compat.lean_httpx import httpx
 from mimo_tui.agent.compat.reads import MergedReads
 from mimo_tui.base import log
 from mimo_tui.base.cancel import Cancel

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from urllib.request import getproxies
 
-import httpx
-
+from mimo_tui.agent.compat.lean_httpx import httpx
 from mimo_tui.agent.connection import Connection, interruptibly
 from mimo_tui.agent.llm.faults import Fault, masked
 from mimo_tui.agent.llm.protocols.table import PROTOCOLS
@@ -48,7 +47,7 @@ def prepare(provider: Provider) -> None:
     """Build what the first request needs, without connecting."""
     with suppress(Fault):  # The request will report it.
         _give_back(*_take(provider))
-        "localhost".encode("idna")  # a codec that is loaded on first use
+        "localhost".encode("idna")  # This codec loads on first use, which would slow the row "Enter to request".
 
 
 def _request(provider: Provider, url: str, body: bytes | None, silence: float) -> httpx.Request:

@@ -4,8 +4,7 @@ import zlib
 from contextlib import closing
 from dataclasses import dataclass
 
-import httpx
-
+from mimo_tui.agent.compat.lean_httpx import httpx
 from mimo_tui.agent.connection import Connection, interruptibly
 from mimo_tui.base import log
 from mimo_tui.base.cancel import Cancel
