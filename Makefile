@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: run test check test-model dev bench screenshot
+.PHONY: run test check test-model dev bench docs screenshot
 
 run: .venv/ready
 	@.venv/bin/mimo-tui $(ARGS)
@@ -22,6 +22,9 @@ BENCH ?= chat screen shell scheduler spending faults
 bench: .venv-test/ready
 	@.venv-test/bin/python -m compileall -q mimo_tui
 	@for name in $(BENCH); do echo; echo "== $$name"; .venv-test/bin/python -m benchmarks.$$name || exit; done
+
+docs: .venv-test/ready
+	.venv-test/bin/python -m docs.options
 
 screenshot: .venv-test/ready
 	.venv-test/bin/python -m docs.screenshot

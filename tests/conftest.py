@@ -1,9 +1,11 @@
 import os
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
+from mimo_tui.base import log
 from tests.support.model_server import ModelServer
 from tests.support.rig import HandClock, Rig
 
@@ -20,6 +22,8 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("MIMO_TUI_HOME", str(home / "mimo-tui"))
     monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setattr(log, "_folder", None)
+    monkeypatch.setattr(threading, "excepthook", threading.excepthook)
     time.tzset()
     return home
 

@@ -1,7 +1,6 @@
 """The log of internal errors, which all processes share. It holds tracebacks, and no variable's value or secret."""
 
 import os
-import re
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,6 @@ FILE_NAME = "mimo-tui.log"
 _LARGEST = 1_000_000
 """Past this many bytes, the file takes the place of the one earlier log that is kept."""
 _LONGEST_ENTRY = 50_000
-_URL_PASSWORD = r"(?<=://)[^/\s@]*:[^/\s@]*(?=@)"
 _folder: Path | None = None
 
 
@@ -33,8 +31,7 @@ def describe(fault: BaseException) -> str:
     import traceback
 
     versions = f"mimo-tui {__version__}, Python {platform.python_version()}, {platform.platform()}"
-    report = scrubbed("\n".join([versions, "".join(traceback.format_exception(fault))]))
-    return printable(clip(re.sub(_URL_PASSWORD, "[key]", report), _LONGEST_ENTRY))
+    return printable(clip(scrubbed(f"{versions}\n{''.join(traceback.format_exception(fault))}"), _LONGEST_ENTRY))
 
 
 def error(doing: str, fault: BaseException) -> str:

@@ -8,6 +8,7 @@ _SHORTEST_IN_PROSE = 20
 """Anything shorter may be a stand-in such as `lm-studio`, which is also an ordinary word."""
 SHORTEST_KEY = 8
 _SECRET_NAME = r"(?i)(_KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD)$"
+_URL_PASSWORD = r"(?<=://)[^/\s@:]{0,200}:[^/\s@]{1,200}(?=@)"
 _variables = {"MIMO_TUI_API_KEY", "MIMO_API_KEY", "XIAOMI_API_KEY"}
 _keys: set[str] = set()
 
@@ -24,8 +25,9 @@ def without_keys(text: str) -> str:
 
 
 def scrubbed(text: str, *keys: str) -> str:
-    """For what leaves the program, such as a fault or a log: also without short keys and secret-looking variables."""
+    """For what leaves the program, such as a fault or a log: nor short keys, URLs' passwords or secret variables."""
     secrets = [value for name, value in os.environ.items() if re.search(_SECRET_NAME, name)]
+    text = re.sub(_URL_PASSWORD, "[key]", text)
     return _masked(text, sorted([*_keys, *keys, *secrets], key=len, reverse=True), SHORTEST_KEY)
 
 

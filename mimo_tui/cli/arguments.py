@@ -58,13 +58,14 @@ def _run(arguments: list[str], clock: Clock) -> int:
         command, arguments = "", ["--help"]
     if command and command not in _COMMANDS:
         raise BadInput(f"Unknown command '{command}'.{suggest(command, _COMMANDS) or ' To send a prompt, use -p.'}")
+    if command == "serve":
+        # Imported first: before it restarts, an older `serve` runs `serve --help` to see that this version loads.
+        from mimo_tui.cli.serve import serve
+
+        return serve(_parser(command).parse_args(arguments), clock)
     options = _parser(command).parse_intermixed_args(arguments)
     if not command:
         _settle_prompt(options)
-    if command == "serve":
-        from mimo_tui.cli.serve import serve
-
-        return serve(options, clock)
     if command == "service":
         from mimo_tui.cli.service import manage
 

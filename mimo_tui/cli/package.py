@@ -23,7 +23,7 @@ class Package:
         if self._seen == self._running or self._seen != before:
             return False
         with suppress(Problem):
-            probe = [sys.executable, "-c", "from mimo_tui.cli import main; main(['serve', '--help'])"]
+            probe = [sys.executable, "-m", "mimo_tui", "serve", "--help"]
             return run_command(probe, _FOLDER.parent, timeout=30, cancel=Cancel()).code == 0
         return False
 

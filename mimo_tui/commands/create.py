@@ -17,7 +17,6 @@ from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.records import Cause
 from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.when.durations import parse_duration
-from mimo_tui.scheduler.when.grammar import NoTime, is_when, parse_instant, split_when
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import stamp
 
@@ -38,6 +37,8 @@ def when_and_text(caller: Caller, words: list[Word], args: Args) -> Args:
 
 
 def _by_quotes(words: list[Word]) -> Args:
+    from mimo_tui.scheduler.when.grammar import is_when
+
     if len(words) < 2:
         return {}
     first, last = words[0], words[-1]
@@ -52,6 +53,8 @@ def _by_quotes(words: list[Word]) -> Args:
 
 
 def _by_grammar(caller: Caller, words: list[Word], args: Args) -> Args:
+    from mimo_tui.scheduler.when.grammar import NoTime, split_when
+
     try:
         schedule, text = split_when(joined(words), caller.now(), caller.config.zone, zone_of(caller, args))
     except BadInput as error:
@@ -180,6 +183,8 @@ def rename(caller: Caller, args: Args) -> Answer:
 
 
 def next_times(caller: Caller, args: Args) -> Answer:
+    from mimo_tui.scheduler.when.grammar import parse_instant
+
     if "when" not in args:
         raise BadInput("Say when, as in: next 'weekdays at 9'.")
     now = (

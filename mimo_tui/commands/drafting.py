@@ -20,7 +20,6 @@ from mimo_tui.scheduler import policy
 from mimo_tui.scheduler.option import Option, checked_text, clears
 from mimo_tui.scheduler.task import FIELD_OPTIONS, Task
 from mimo_tui.scheduler.when.durations import format_duration, parse_duration
-from mimo_tui.scheduler.when.grammar import as_one_shot, parse_when
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import find_zone
 
@@ -35,6 +34,8 @@ def zone_of(caller: Caller, args: Args) -> str | None:
 
 def read_when(caller: Caller, args: Args, now: datetime, zone: str | None = None) -> Schedule:
     """`zone` is the task's own, which stays unless another is given."""
+    from mimo_tui.scheduler.when.grammar import parse_when
+
     schedule = args["when"]
     if not isinstance(schedule, Schedule):
         schedule = parse_when(schedule, now, caller.config.zone, zone_of(caller, args) or zone)
@@ -111,6 +112,8 @@ def _applied(
     if args.get("one_shot") and task.is_gated:
         task = replace(task, max_runs=task.progress.runs + 1)
     elif args.get("one_shot"):
+        from mimo_tui.scheduler.when.grammar import as_one_shot
+
         task = replace(task, schedule=as_one_shot(task.schedule, now))
     task, notes = within_floor(task)
     if task.on_change and task.schedule.kind == "once":

@@ -22,7 +22,6 @@ from mimo_tui.scheduler.option import check_characters, checked_text, read_rules
 from mimo_tui.scheduler.records import UNREVIEWED, Cause, Reason
 from mimo_tui.scheduler.task import Task
 from mimo_tui.scheduler.timetable import MOST_TASKS
-from mimo_tui.scheduler.when.grammar import parse_when
 from mimo_tui.scheduler.when.schedule import Schedule
 from mimo_tui.scheduler.when.zones import zone
 
@@ -164,6 +163,8 @@ def _our_task(entry: dict[str, Any], caller: Caller) -> Task:
 
 def _reworded(schedule: Schedule, created: datetime) -> Schedule:
     """With the words of what it does, whatever the file calls it."""
+    from mimo_tui.scheduler.when.grammar import parse_when
+
     if schedule.anchor and schedule.period:
         return Schedule.every(schedule.period, schedule.anchor, schedule.zone)
     if schedule.anchor:
@@ -176,6 +177,7 @@ def _reworded(schedule: Schedule, created: datetime) -> Schedule:
 
 def _mimo_task(entry: dict[str, Any], project: Path, caller: Caller) -> Task:
     from mimo_tui.agent.tools.arguments import flag
+    from mimo_tui.scheduler.when.grammar import parse_when
 
     if missing := [key for key in ("id", "cron", "prompt", "createdAt") if entry.get(key) is None]:
         raise BadInput(f"{missing[0]} is missing")

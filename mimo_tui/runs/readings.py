@@ -5,8 +5,6 @@ from typing import NamedTuple
 from mimo_tui.scheduler.task import Task
 from mimo_tui.store.database import Database
 
-_EXACT_DIFF_LINES = 2000
-
 
 class Reading(NamedTuple):
     command: str
@@ -47,14 +45,9 @@ class Readings:
 
 
 def difference(before: Reading, after: Reading) -> str:
-    from difflib import unified_diff
+    from mimo_tui.base.diff import diff_lines
 
-    old, new = before.output.splitlines(), after.output.splitlines()
-    if len(old) + len(new) <= _EXACT_DIFF_LINES:
-        lines = list(unified_diff(old, new, lineterm="", n=2))[2:]
-    else:  # an exact diff can take quadratic time
-        was, now = set(old), set(new)
-        lines = [*(f"-{line}" for line in old if line not in now), *(f"+{line}" for line in new if line not in was)]
+    lines = diff_lines(before.output.splitlines(), after.output.splitlines(), context=2)
     if before.code != after.code:
         lines.insert(0, f"exit status {before.code} → {after.code}")
-    return "\n".join(lines) or "The output changed only in its order, repeats, line endings or colours."
+    return "\n".join(lines) or "The output changed only in its line endings or colours."

@@ -99,7 +99,7 @@ class JobTurn:
     def run(self, wait: Wait) -> Outcome:
         """Work to the turn's end, and end the fires that joined it."""
         attempt = 1
-        while (outcome := self.agent.run()).ending == "passing":
+        while (outcome := self.agent.run()).ending == "transient":
             if not wait(attempt, timedelta(seconds=retry_delay(attempt, outcome.retry_after)), outcome):
                 break
             attempt += 1

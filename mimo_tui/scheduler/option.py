@@ -36,7 +36,7 @@ class Option(NamedTuple):
     spelling: str = ""
     field: str = ""
     """The field of `Task` that it sets to what `read` gives, and to its default for `none`."""
-    read: Callable[[Any], Any] = bool
+    read: Callable[[Any], Any] = lambda given: given if isinstance(given, bool) else checked_text(given)
     show: Callable[[Any], str] = shown
     """As it would be typed."""
     label: str = ""

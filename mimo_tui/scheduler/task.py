@@ -98,8 +98,8 @@ class Task:
     # fmt: off
     durable: bool = option(True, Option(
         "durable", "", "fire in any window or `serve`; --no-durable: only while its conversation is open",
-        more="Such a task goes on once that is resumed. Intervals and self-paced loops made in a window are not "
-        "durable; all else is.", tool="boolean: also fire while this chat is closed"))
+        more="Intervals and self-paced loops made in a window are not durable, and go on once their conversation is "
+        "resumed; all else is durable.", tool="boolean: also fire while this chat is closed"))
     max_runs: int | None = option(None, Option(
         "max_runs", "N", "end after N runs", tool="integer",
         read=partial(values.named, "--max-runs", values.whole(1, 10**6))))

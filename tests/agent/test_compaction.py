@@ -4,9 +4,8 @@ import pytest
 
 from mimo_tui.agent.compaction import HEADING, INSTRUCTION, compacted
 from mimo_tui.agent.events import Compacted, TextDelta, Warned
-from mimo_tui.agent.llm.messages import Message, ToolCall
+from mimo_tui.agent.llm.messages import Message, ToolCall, repaired
 from mimo_tui.agent.llm.tokens import estimate_tokens
-from mimo_tui.agent.llm.wire import repaired
 from mimo_tui.agent.tools.base import Result
 from tests.support.model_server import ModelServer, call, fail, say
 from tests.support.turns import Chat, model_at, tool
@@ -74,7 +73,7 @@ def test_one_oversized_result_is_clipped_and_the_question_is_not(server):
     assert server.requests[1]["messages"][1]["content"] == "what is in it?" and server.sizes[1] < 2000 * 4
 
 
-@pytest.mark.parametrize(("status", "ending"), [(503, "passing"), (402, "account")])
+@pytest.mark.parametrize(("status", "ending"), [(503, "transient"), (402, "account")])
 def test_a_fault_while_summarising_loses_nothing(server, status, ending):
     server.respond = lambda body: fail(status)
     chat = Chat(model_at(server, context=4000), messages=long_chat())

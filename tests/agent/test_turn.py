@@ -6,10 +6,11 @@ import time
 import pytest
 
 from mimo_tui.agent.events import ReplyEnded, Spent, TextDelta, ToolEnded, ToolStarted
+from mimo_tui.agent.llm.client import Request
 from mimo_tui.agent.llm.messages import Message, ToolCall
-from mimo_tui.agent.llm.wire import request_body
 from mimo_tui.agent.permissions.need import Need, NeedsApproval, Refused
 from mimo_tui.agent.tools.base import Result
+from mimo_tui.base import log
 from mimo_tui.base.errors import Problem
 from tests.support.model_rules import objection
 from tests.support.model_server import call, calls, cut, drip, fail, say, silence
@@ -44,12 +45,12 @@ def test_a_turn_runs_tools_until_the_model_answers(server):
     assert [type(event) for event in chat.events] == [*reply, ToolStarted, ToolEnded, *reply]
 
 
-def test_passing_faults_are_resumed_without_running_a_tool_twice(server):
+def test_transient_faults_are_resumed_without_running_a_tool_twice(server):
     server.script(call("echo", text="once"), fail(429, "slow down", retry_after=30), fail(503), cut(), "Done.")
     chat = Chat(model_at(server))
     turn = chat.turn(max_steps=2)
     outcomes = [(outcome.ending, outcome.retry_after) for outcome in (turn.run() for _ in range(4))]
-    assert outcomes == [("passing", 30), ("passing", None), ("passing", None), ("ok", None)]
+    assert outcomes == [("transient", 30), ("transient", None), ("transient", None), ("ok", None)]
     assert chat.echoed == ["once"]
     assert [message.content for message in chat.history.messages] == ["hello", "", "once", "Done."]
 
@@ -80,6 +81,14 @@ def test_a_call_that_goes_wrong_is_told_to_the_model(server, wanted, error, word
     assert chat.ask().ending == "ok"
     assert words in server.requests[1]["messages"][-1]["content"]
     assert [event.result.ok for event in chat.seen(ToolEnded)] == [False]
+
+
+def test_a_bug_in_a_tool_leaves_its_traceback_in_the_log(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(log, "_folder", tmp_path)
+    server.script(call("bad"))
+    Chat(model_at(server), tool("bad", raising(KeyError("oops")))).ask()
+    entry = (tmp_path / log.FILE_NAME).read_text()
+    assert "Running the bad tool" in entry and "Traceback" in entry and "KeyError: 'oops'" in entry
 
 
 def test_needing_approval_ends_the_turn_with_every_call_answered(server):
@@ -151,7 +160,7 @@ def test_waiting_for_a_person_or_a_retry_takes_none_of_the_time_limit(server):
     server.script(call("ask"), fail(503))
     chat = Chat(model_at(server), tool("ask", asking), require=lambda need: time.sleep(1.1))
     turn = chat.turn(timeout=1)
-    assert turn.run().ending == "passing"
+    assert turn.run().ending == "transient"
     time.sleep(1.1)
     assert turn.run().ending == "ok"
 
@@ -177,4 +186,4 @@ def test_any_damage_to_the_history_is_repaired_in_the_request(server):
         whole += [*(Message("tool", "", call_id=call.id) for call in made), Message("assistant", " ", reasoning="hm")]
     for _ in range(300):
         messages = [message for message in whole if rng.random() < 0.6] + [Message("user", "now")]
-        assert objection(json.loads(request_body(model_at(server), "s", messages, [])), "") is None
+        assert objection(json.loads(Request(model_at(server), "s", messages).body()), "") is None

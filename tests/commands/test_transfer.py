@@ -43,7 +43,11 @@ def test_mimo_codes_tasks_keep_their_ids_times_and_fuse(rig, mimo_file, project)
     assert rig.cron("import").data == {"imported": ["ab12cd34", "b", "c"], "existing": 0, "rejected": []}
     once, fused, permanent = map(rig.task, ("ab12cd34", "b", "c"))
     assert (once.schedule.kind, once.action.name, once.into, once.folder) == ("once", "prompt", "new", str(project))
-    assert (fused.next_run, fused.expires_at, permanent.expires_at) == (at("09:00"), at("2027-01-09T00:00"), None)
+    assert (fused.progress.next_run, fused.expires_at, permanent.expires_at) == (
+        at("09:00"),
+        at("2027-01-09T00:00"),
+        None,
+    )
     rig.cron("delete c")
     assert rig.cron("import").data["existing"] == 3 and rig.task("c").state == "ended"
     with pytest.raises(BadInput, match="not an export"):

@@ -9,6 +9,7 @@ import tomllib
 
 import pytest
 
+from docs import options
 from mimo_tui.commands.options import TASK_OPTIONS
 from mimo_tui.commands.verbs import VERBS
 from mimo_tui.config.settings import read_settings
@@ -57,3 +58,7 @@ def test_every_verb_option_and_command_is_in_the_manual(launch):
     names = [*(f"`{verb}" for verb in VERBS), *(option.flag for option in TASK_OPTIONS)]
     names += [f"`/{name}" for name in launch().commands.table()]
     assert [name for name in names if name not in manual] == []
+
+
+def test_the_table_of_options_is_as_declared():
+    assert options.PAGE.read_text("utf-8") == options.page(), "run `make docs`"

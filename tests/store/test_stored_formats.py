@@ -1,6 +1,7 @@
-"""Stores written by released formats. These files are never rewritten: a new format adds one.
+"""Stores written in each format. A released format's file is never rewritten: a new format adds one.
 
 format-1.db was copied at 10:17 UTC on 2027-01-04, while a task was running. Its tasks' folder is the root.
+format-2.db holds the same.
 """
 
 import shutil
@@ -21,11 +22,11 @@ from tests.support.rig import at
 STORES = Path(__file__).parent / "stores"
 
 
-@pytest.fixture
-def rig(model, launch, clock):
+@pytest.fixture(params=range(1, schema.VERSION + 1))
+def rig(request, model, launch, clock):
     data = find_paths().data
     data.mkdir()
-    shutil.copyfile(STORES / "format-1.db", data / FILE_NAME)
+    shutil.copyfile(STORES / f"format-{request.param}.db", data / FILE_NAME)
     clock.now = at("10:17")
     return launch()
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from mimo_tui.agent.prompts.project import folders_from_root, leads_astray, read_prompt
+from mimo_tui.agent.prompts.project import folders_from_root, is_unsafe_link, read_prompt
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line
+from mimo_tui.base.words import as_typed, split_words
 
 _COMMAND_FOLDERS = (".mimocode/commands", ".mimocode/command", ".claude/commands")
 _SKILL_FOLDERS = (".mimocode/skills", ".mimocode/skill", ".agents/skills")
@@ -20,7 +21,6 @@ _FRONT_MATTER = re.compile(
 )
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:[ \t]*(?:[|>][+-]?)?(.*(?:\n[ \t].*)*)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\$(ARGUMENTS\b|[1-9](?!\d))")
-_ARGUMENT = re.compile(r"\"([^\"]*)\"(?!\S)|'([^']*)'(?!\S)|(\S+)")
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _markdown_files(top: Path, root: Path | None) -> Iterator[Path]:
     for parent, folders, names in islice(os.walk(top, followlinks=True), _MOST_FOLDERS):
         yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".md") and name[0] != ".")
         too_deep = len(Path(parent).parts) - len(top.parts) >= 3
-        stop = too_deep or any(map(_is_skill, names)) or (root and leads_astray(Path(parent), root))
+        stop = too_deep or any(map(_is_skill, names)) or (root and is_unsafe_link(Path(parent), root))
         folders[:] = [] if stop else sorted(name for name in folders if name[0] != ".")
 
 
@@ -115,10 +115,10 @@ def _fill(template: str, arguments: str) -> str:
     used = _PLACEHOLDER.findall(template)
     if not used:
         return f"{template}\n\n{arguments}".rstrip()
-    words = list(_ARGUMENT.finditer(arguments))
-    values = {str(number): "".join(word.groups("")) for number, word in enumerate(words, 1)}
+    words = split_words(arguments)
+    values = {str(number): word.text for number, word in enumerate(words, 1)}
     highest = max((int(name) for name in used if name.isdigit()), default=0)
     if 0 < highest < len(words):
-        values[str(highest)] = arguments[words[highest - 1].start() :]
+        values[str(highest)] = as_typed(words[highest - 1 :])
     values["ARGUMENTS"] = arguments
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], ""), template)

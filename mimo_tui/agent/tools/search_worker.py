@@ -6,13 +6,15 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 
 from mimo_tui.agent.permissions.secrets import is_secret
 from mimo_tui.base import posix
 from mimo_tui.base.text import printable, without_colours
+
+CUT_SHORT = 3
+"""The exit status when there was more to find. The last line then says so, and is no find."""
 
 _MOST_FINDS = 200
 _MOST_CHARACTERS = 30_000
@@ -55,21 +57,13 @@ def _files(folder: str, private: Sequence[str], *, ask_git: bool) -> Iterator[st
             yield from _files(path, private, ask_git=os.path.exists(os.path.join(path, ".git")))
 
 
-def _glob_test(glob: str) -> Callable[[str], bool]:
-    """A glob may match from any folder down; `{a,b}` gives alternatives."""
-    found = re.fullmatch(r"(.*)\{(.*)\}(.*)", glob)
-    globs = [found[1] + choice + found[3] for choice in found[2].split(",")] if found else [glob or "*"]
-    patterns = ["*/" + each.removeprefix("./").replace("**/*", "*").replace("**/", "*") for each in globs]
-    return lambda name: any(fnmatchcase(f"/{name}", pattern) for pattern in patterns)
-
-
 def _matching_lines(path: str, pattern: re.Pattern[str]) -> Iterator[str]:
     """`number: line`. Whole blocks are searched, which is many times faster than going line by line."""
     with suppress(OSError), open(path, "rb", opener=posix.open_in_place) as file:
         number = 1
         while (data := file.read(_BLOCK) + file.readline(_BLOCK)) and b"\0" not in data:
             block = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-            last = len(block) - block.endswith("\n")
+            last = len(block.removesuffix("\n"))
             counted = position = 0
             while position <= last and (found := pattern.search(block, position, last)):
                 start = block.rfind("\n", 0, found.start()) + 1
@@ -86,14 +80,19 @@ def _matching_lines(path: str, pattern: re.Pattern[str]) -> Iterator[str]:
 def _excerpt(line: str, at: int) -> str:
     start = max(0, min(at - _LINE_CHARACTERS // 3, len(line) - _LINE_CHARACTERS))
     end = start + _LINE_CHARACTERS
-    return "…" * (start > 0) + without_colours(line[start:end]) + "…" * (end < len(line))
+    before = "…" if start else ""
+    after = "…" if end < len(line) else ""
+    return before + without_colours(line[start:end]) + after
 
 
-def _finds(top: str, folder: str, private: Sequence[str], glob: str, pattern: re.Pattern[str]) -> Iterator[str]:
-    wanted = _glob_test(glob)
+def _finds(
+    top: str, folder: str, private: Sequence[str], globs: Sequence[str], pattern: re.Pattern[str]
+) -> Iterator[str]:
+    """`globs` are regular expressions. One has to match a file's path from the folder, or from `top`."""
+    wanted = re.compile("|".join(globs))
     for path in [top] if os.path.isfile(top) else _files(top, private, ask_git=True):
         name = path.removeprefix(os.path.join(folder, ""))
-        if not wanted(name):
+        if not (wanted.match(name) or wanted.match(path.removeprefix(os.path.join(top, "")))):
             continue
         if pattern.pattern:
             yield from (f"{name}:{line}" for line in _matching_lines(path, pattern))
@@ -103,18 +102,18 @@ def _finds(top: str, folder: str, private: Sequence[str], glob: str, pattern: re
 
 def main() -> None:
     job = json.load(sys.stdin)
-    # If the app is killed, nobody is left to stop us. This timer needs no interpreter lock.
+    # A last resort if the app cannot stop this process. The timer works while a match holds the interpreter lock.
     faulthandler.dump_traceback_later(job["seconds"] + 5, exit=True)
     try:
         pattern = re.compile(job["pattern"], re.MULTILINE | (re.IGNORECASE if job["ignore_case"] else 0))
     except (re.error, OverflowError, RecursionError) as error:
         sys.exit(f"`pattern` is not a regular expression: {error}. Escape special characters; file names go in `glob`.")
     size = 0
-    for index, find in enumerate(_finds(job["top"], job["folder"], job["private"], job["glob"], pattern)):
+    for index, find in enumerate(_finds(job["top"], job["folder"], job["private"], job["globs"], pattern)):
         size += len(find)
         if index == _MOST_FINDS or size > _MOST_CHARACTERS:
             print(f"[Stopped after {index} results. Narrow the pattern, path or glob.]")
-            return
+            sys.exit(CUT_SHORT)
         print(printable(find), flush=True)
 
 

@@ -17,6 +17,7 @@ from mimo_tui.scheduler.when.parts import (
     Parts,
     Piece,
     days,
+    delay_piece,
     on_demand,
     piece,
     weekday_range,
@@ -70,7 +71,9 @@ def _clock(match: re.Match[str]) -> Clock:
         # A quarter to 12pm is in the morning, and a quarter to 1pm is not.
         twelve = {"am": 23, "pm": 11}.get(clock.style) if clock.hour == 12 else None
         return Clock(twelve, 45) if twelve else replace(clock, hour=clock.hour - 1 or 12, minute=45)
-    return replace(clock, minute=30 if relative == "half past" else 15) if relative else clock
+    if relative:
+        return replace(clock, minute=30 if relative == "half past" else 15)
+    return clock
 
 
 _FIRST_CLOCK = on_demand(
@@ -135,15 +138,6 @@ def _epoch(match: re.Match[str]) -> Parts:
 
 def _part(word: str) -> PartOfDay:
     return cast(PartOfDay, word)
-
-
-def _delay(text: str, start: int) -> tuple[Parts, int] | None:
-    lead = re.compile(r"in |after |(?=\+)").match(text, start)
-    found = scan_duration(text, lead.end() if lead else start)
-    if not found:
-        return None
-    tail = re.compile(f"(?: from now| later|'? time){WORD_END}").match(text, found[1])
-    return (Parts(delay=found[0]), tail.end() if tail else found[1]) if lead or tail else None
 
 
 def _interval(text: str, start: int) -> tuple[Parts, int] | None:
@@ -213,7 +207,7 @@ PIECES: tuple[Piece, ...] = (
         r"at :(\d\d)|at (\d\d?) (?:minutes )?past(?: the hour)?|on the hour",
         lambda m: Parts(past_the_hour=int(m[1] or m[2] or 0)),
     ),
-    _delay,
+    delay_piece(r"(in |after |(?=\+))?", f"(?: from now| later|'? time){WORD_END}"),
     _interval,
     _clocks,
     _word(

@@ -95,6 +95,8 @@ class Schedule:
     def from_json(cls, record: dict[str, Any]) -> "Schedule":
         """Raises ValueError, KeyError or TypeError for a damaged record. What it returns can be used without error."""
         kind, text, words = record["kind"], record["text"], record["words"]
+        if unknown := record.keys() - {"kind", "text", "words", "zone", "anchor_ms", "period_ms", "expression"}:
+            raise KeyError(min(unknown))
         zone, expression = record.get("zone"), record.get("expression")
         if not all(isinstance(value, str) for value in (text, words, zone or "", expression or "")):
             raise TypeError("a schedule's text, words and zone must be strings")
