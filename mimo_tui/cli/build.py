@@ -43,7 +43,7 @@ def open_session(options: Namespace, clock: Clock, role: Role) -> Iterator[Opene
         saved = core.archive.find(options.resume) if options.resume else saved
         hosted = stack.enter_context(hosting(core, role))
         session = stack.enter_context(closing(_session(core, hosted, folder, allow, has_screen=role == "window")))
-        session.open(saved.id if saved else None)
+        session.place.show(saved.id if saved else None)  # the inbox marks it read, off the screen's thread
         try:
             yield Opened(session, Commands(session, core.caller(folder)), core, hosted.host)
         finally:

@@ -14,14 +14,11 @@ from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import count, one_line
 from mimo_tui.cli.core import Core
 from mimo_tui.cli.hosting import hosting, open_core, warm_up
-from mimo_tui.cli.package import Package
-from mimo_tui.runs.host import Host
+from mimo_tui.cli.upgrading import Package, Upgrade
 from mimo_tui.scheduler.when.zones import stamp
 from mimo_tui.views.events import Event, RunFinished, Trouble
 
 _PATIENCE_AT_STOP = 0.5
-LOOK_SECONDS = 10
-_DRAIN_SECONDS = 0.1
 _MOST_UNWRITTEN = 20_000
 
 
@@ -63,8 +60,13 @@ def serve(options: Namespace, clock: Clock) -> int:
         elif isinstance(event, Trouble):
             output.add(event.text)
 
-    with ExitStack() as stack:
-        output = stack.enter_context(closing(_Output(clock)))
+    def is_stopped(seconds: float) -> bool:
+        with suppress(Empty):
+            stops.put(stops.get(timeout=seconds))
+        return not stops.empty()
+
+    with closing(_Output(clock)) as output, ExitStack() as stack:
+        upgrade = Upgrade(package, is_stopped, output.add)
         stack.callback(core.close, _PATIENCE_AT_STOP)
         if not core.config.settings.cron_enabled:
             raise Problem(core.config.why_not_firing)
@@ -75,26 +77,15 @@ def serve(options: Namespace, clock: Clock) -> int:
             tasks = count(core.tasks.durable_count(), "task")
             output.add(f"serving {tasks} from {core.db.path}; {using}. {core.config.why_not_firing}")
             host.start()
-            restarts = _until_stopped_or_upgraded(host, stops, package, output)
-        output.add("restarting" if restarts else "stopped")
+            upgrade.wait_for_one(host)
+        stack.close()
+        upgrade.wait_until_it_starts()
+        output.add("restarting" if stops.empty() else "stopped")
     if core.db.damage:
         raise core.db.damage
-    if restarts and stops.empty():
+    if stops.empty():
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     return 0
-
-
-def _until_stopped_or_upgraded(host: Host, stops: "SimpleQueue[None]", package: Package, output: _Output) -> bool:
-    """True once a new version is installed and the runs in progress have ended."""
-    is_upgraded = False
-    while not is_upgraded or host.jobs.running:
-        with suppress(Empty):
-            stops.get(timeout=_DRAIN_SECONDS if is_upgraded else LOOK_SECONDS)
-            return False
-        if not is_upgraded and (is_upgraded := package.is_replaced()):
-            output.add("a new version is installed; restarting once the runs in progress have ended")
-            host.drain()
-    return True
 
 
 def _model(core: Core, output: _Output) -> Model | None:

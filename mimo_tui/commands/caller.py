@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput
@@ -74,8 +74,7 @@ class Caller:
         return task
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     text: str
     data: Any
     """What `--json` prints."""

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -26,6 +27,7 @@ from mimo_tui.scheduler.when.zones import find_zone
 T = TypeVar("T")
 
 _LONGEST_CHAIN = 100
+_timing = attrgetter("schedule", "active_hours", "zone", "jitter")
 
 
 def zone_of(caller: Caller, args: Args) -> str | None:
@@ -87,9 +89,7 @@ def changed_task(caller: Caller, task: Task, args: Args) -> tuple[Task, list[str
         raise BadInput(
             f"--max-runs counts from the start, and it has had {count(task.progress.runs, 'run')}. Give more."
         )
-    is_retimed = any(
-        getattr(changed, name) != getattr(task, name) for name in ("schedule", "active_hours", "zone", "jitter")
-    )
+    is_retimed = _timing(changed) != _timing(task)
     if (is_retimed and task.has_times_left) or ("when" in args and not (task.has_times_left and task.is_live)):
         return _armed(changed, now), notes
     return (_armed(changed, now) if _outlives_last_run(task, changed, now) else changed), notes
@@ -141,9 +141,7 @@ def _with_text(caller: Caller, task: Task, args: Args) -> Task:
     has_own_name = task.name != default_name(task)
     text = checked_text(args.get("prompt", task.prompt)).strip()
     typed = f"!{text[1:]}" if is_shell_line(text) else text
-    marked = [
-        each for each in ACTIONS.values() if each.marker and typed.startswith(each.marker) and typed != each.marker
-    ]
+    marked = [each for each in ACTIONS.values() if each.marker and typed[:-1].startswith(each.marker)]
     if text and args.get("remind", task.action is REMINDER):
         task = replace(task, action=REMINDER, text=text)
     elif marked and ("prompt" in args or task.action is not PROMPT):

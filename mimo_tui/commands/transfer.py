@@ -33,7 +33,7 @@ _NAMED_IN_ANSWER = 100
 _NAMED_IN_OFFER = 10
 
 
-def export_tasks(caller: Caller, args: Args) -> Answer:
+def dump(caller: Caller, args: Args) -> Answer:
     tasks = [task for task in caller.tasks.listed() if task.is_live]
     data = {"format": _FORMAT, "version": _VERSION, "tasks": [to_entry(task) for task in tasks]}
     text = json.dumps(data, ensure_ascii=False, indent=2)
@@ -50,9 +50,9 @@ def export_tasks(caller: Caller, args: Args) -> Answer:
     return Answer(f"Wrote {count(len(tasks), 'task')} to {path}.", {"file": str(path), "tasks": len(tasks)})
 
 
-def import_tasks(caller: Caller, args: Args) -> Answer:
+def load(caller: Caller, args: Args) -> Answer:
     path = caller.folder / os.path.expanduser(args.get("file", MIMO_CODE_FILE))
-    tasks, rejected = _read_tasks(caller, path, _load(path))
+    tasks, rejected = _read_tasks(caller, path, _read_file(path))
     if rejected and not tasks:
         raise BadInput(f"Nothing in {path} can be imported: {one_line('; '.join(rejected), 600)}")
     with caller.db.write(sync=True):
@@ -76,7 +76,7 @@ def offer(caller: Caller) -> str:
     if path is None or not caller.config.settings.cron_enabled:
         return ""
     try:
-        data = _load(path)
+        data = _read_file(path)
         # An export can name a folder, a model and a budget, none of which the offer would show.
         new = [] if data.get("format") == _FORMAT else _not_here(caller, _read_tasks(caller, path, data)[0])
     except Problem as error:
@@ -118,7 +118,7 @@ def _read_tasks(caller: Caller, path: Path, data: dict[str, Any]) -> tuple[list[
     return list(tasks.values()), rejected
 
 
-def _load(path: Path) -> dict[str, Any]:
+def _read_file(path: Path) -> dict[str, Any]:
     text = read_text(path, _LARGEST)
     # Small values take some twenty times their written size once they are parsed.
     if sum(map(text.count, "{[,")) > _MOST_VALUES:
@@ -136,7 +136,7 @@ def _load(path: Path) -> dict[str, Any]:
 
 def _is_export(path: Path) -> bool:
     try:
-        return _load(path).get("format") == _FORMAT
+        return _read_file(path).get("format") == _FORMAT
     except BadInput:
         return False
 

@@ -30,61 +30,30 @@ _HINTS = """\
 WHEN is 'in 10m', 'tomorrow 9am', 'every 5m', 'weekdays at 9', or a cron expression, which is in UTC without --tz.
 TEXT is a prompt, a '!command' or, with --remind, a reminder. An ID is a task's name, or the start of its id.
 VERB --help gives a verb's options."""
-_ID = ("id",)
-_IDS = ("ids",)
-VERBS = {
-    verb.name: verb
-    for verb in (
-        Verb("schedule", "WHEN TEXT", "make a task", create.schedule, ("when", "prompt"), TASK_KEYS),
-        Verb(
-            "loop",
-            "SECONDS PROMPT",
-            "make or re-arm a self-paced loop",
-            create.loop,
-            ("delay_seconds", "prompt"),
-            ("reason", *TASK_KEYS),
-        ),
-        Verb("list", "", "show the live tasks", query.list_tasks, (), ("kind", "durable_only", "all")),
-        Verb("get", "ID", "show one task", query.get, _ID),
-        Verb(
-            "update",
-            "ID",
-            "change a task; the value none clears an option",
-            create.update,
-            _ID,
-            ("when", "prompt", *TASK_KEYS[:-1]),
-        ),
-        Verb("rename", "ID PROMPT", "give a task a new text", create.rename, ("id", "prompt")),
-        Verb("delete", "ID…", "cancel tasks (also: cancel)", control.delete, _IDS, ("all",)),
-        Verb("restore", "ID…", "undo a cancel", control.restore, _IDS),
-        Verb("pause", "ID…", "stop tasks from firing", control.pause, _IDS, ("all",)),
-        Verb("resume", "ID…", "let them fire again", control.resume, _IDS, ("all",)),
-        Verb("run", "ID", "run a task now", control.run, _ID),
-        Verb("snooze", "ID DURATION", "put off its next fire", control.snooze, ("id", "duration")),
-        Verb("renew", "ID", "give it its lifetime again", control.renew, _ID),
-        Verb(
-            "next",
-            "WHEN",
-            "show when a schedule would fire",
-            create.next_times,
-            ("when",),
-            ("timezone", "from", "count"),
-        ),
-        Verb("runs", "[ID]", "show past runs, newest first", query.runs, _ID, ("limit",)),
-        Verb("approve", "ID", "say yes to a task's question", control.approve, _ID, ("always",), False),
-        Verb("deny", "ID", "say no to it", control.deny, _ID, (), False),
-        Verb(
-            "import",
-            "[FILE]",
-            "take tasks from MiMo Code's file or an export",
-            transfer.import_tasks,
-            ("file",),
-            (),
-            False,
-        ),
-        Verb("export", "[FILE]", "write the live tasks as JSON", transfer.export_tasks, ("file",), (), False),
-    )
-}
+_ID, _IDS, _WHEN, _FILE, _PACE = ("id",), ("ids",), ("when",), ("file",), ("delay_seconds", "prompt")
+_CHANGES = ("when", "prompt", *(key for key in TASK_KEYS if key != "now"))
+_TABLE = (
+    Verb("schedule", "WHEN TEXT", "make a task", create.schedule, ("when", "prompt"), TASK_KEYS),
+    Verb("loop", "SECONDS PROMPT", "make or re-arm a self-paced loop", create.loop, _PACE, ("reason", *TASK_KEYS)),
+    Verb("list", "", "show the live tasks", query.list_tasks, (), ("kind", "durable_only", "all")),
+    Verb("get", "ID", "show one task", query.get, _ID),
+    Verb("update", "ID", "change a task; the value none clears an option", create.update, _ID, _CHANGES),
+    Verb("rename", "ID PROMPT", "give a task a new text", create.rename, ("id", "prompt")),
+    Verb("delete", "ID…", "cancel tasks (also: cancel)", control.delete, _IDS, ("all",)),
+    Verb("restore", "ID…", "undo a cancel", control.restore, _IDS),
+    Verb("pause", "ID…", "stop tasks from firing", control.pause, _IDS, ("all",)),
+    Verb("resume", "ID…", "let them fire again", control.resume, _IDS, ("all",)),
+    Verb("run", "ID", "run a task now", control.run, _ID),
+    Verb("snooze", "ID DURATION", "put off its next fire", control.snooze, ("id", "duration")),
+    Verb("renew", "ID", "give it its lifetime again", control.renew, _ID),
+    Verb("next", "WHEN", "show when a schedule would fire", create.next_times, _WHEN, ("timezone", "from", "count")),
+    Verb("runs", "[ID]", "show past runs, newest first", query.runs, _ID, ("limit",)),
+    Verb("approve", "ID", "say yes to a task's question", control.approve, _ID, ("always",), for_model=False),
+    Verb("deny", "ID", "say no to it", control.deny, _ID, for_model=False),
+    Verb("import", "[FILE]", "take tasks from MiMo Code's file or an export", transfer.load, _FILE, for_model=False),
+    Verb("export", "[FILE]", "write the live tasks as JSON", transfer.dump, _FILE, for_model=False),
+)
+VERBS = {verb.name: verb for verb in _TABLE}
 _ALIASES = {
     **dict.fromkeys(("cancel", "stop", "kill", "remove", "rm"), "delete"),
     **dict.fromkeys(("create", "add"), "schedule"),

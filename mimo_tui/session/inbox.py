@@ -55,6 +55,8 @@ class Inbox:
             return
         if before and before <= now < before + _NOTED_EVERY:
             return
+        if before is None:
+            self._place.mark_read()
         self._noted_at = now
         since = max(filter(None, [before, self._last_attended(now)]))
         if before and now - since > ABSENCE:

@@ -40,6 +40,10 @@ class Place:
         return self.conversation.folder if self.conversation else self.home
 
     def open(self, conversation_id: str | None = None) -> None:
+        self.show(conversation_id)
+        self.mark_read()
+
+    def show(self, conversation_id: str | None) -> None:
         """Show that conversation, or a new one. Those that tasks depend on stay open until the window closes."""
         with self.jobs.lock:
             shown = self._kept.get(conversation_id or "") or self.conversations.acquire(conversation_id, self.home)
@@ -53,8 +57,6 @@ class Place:
                     self._let_go(kept)
         self.emit(ConversationShown(self.conversation_id))
         self.wake()
-        if shown and conversation_id:
-            self._mark_read(shown.id)
 
     def open_run(self, run: RunView, task_name: str) -> int | None:
         """Show the run's conversation, and give the entry at which the run begins."""
@@ -115,7 +117,9 @@ class Place:
     def _tied_to(self, conversation_id: str) -> list[Task]:
         return [task for task in self.tasks.of_conversation(conversation_id) if task.tied_to == conversation_id]
 
-    def _mark_read(self, conversation_id: str) -> None:
+    def mark_read(self) -> None:
+        if not (self.conversation and self.archive.get(conversation_id := self.conversation.id)):
+            return
         with self.archive.db.write():
             self.archive.mark_attended(conversation_id)
             for task in self.tasks.of_conversation(conversation_id, ended=True):

@@ -121,22 +121,58 @@ def test_an_export_of_either_version_is_imported_by_the_other(machine, old, tmp_
     assert cron(machine, "import", str(tmp_path / "tasks.json"), **elsewhere)["imported"] == [written["tasks"][0]["id"]]
 
 
-def test_serve_restarts_on_a_new_package_once_that_starts_and_its_runs_have_ended(machine, project, tmp_path):
-    package = copy_of_package(tmp_path / "installed") / "mimo_tui"
-    edit(package / "cli/serve.py", "LOOK_SECONDS = 10", "LOOK_SECONDS = 0.1")
-    environment = {**os.environ, "PYTHONPATH": str(package.parent)}
-    serve = Running([sys.executable, "-m", "mimo_tui", "serve"], env=environment)
-    try:
-        until(lambda: serve.said(" serving "))
-        machine.cron("schedule", "every 1h", "!touch began; until test -e go; do sleep 0.05; done", "--now")
-        until((project / "began").exists)
-        edit(package / "cli/serve.py", 'f"serving ', 'f"now serving ')
-        until(lambda: serve.said("a new version is installed"))
-        machine.cron("schedule", "every 1h", "tea", "--remind", "--now")
-        until(lambda: serve.said("“tea”"))
-        assert not serve.said("now serving")
-        (project / "go").touch()
-        until(lambda: serve.said("now serving"))
-        assert machine.runs("status") == ["ok", "ok"] and serve.stop() == 0
-    finally:
-        serve.kill()
+@pytest.fixture
+def package(tmp_path):
+    folder = copy_of_package(tmp_path / "installed") / "mimo_tui"
+    edit(folder / "cli/upgrading.py", "LOOK_SECONDS = 10", "LOOK_SECONDS = 0.1")
+    return folder
+
+
+@pytest.fixture
+def serve(machine, package):
+    running = Running(
+        [sys.executable, "-m", "mimo_tui", "serve"], env={**os.environ, "PYTHONPATH": str(package.parent)}
+    )
+    until(lambda: running.said(" serving "))
+    yield running
+    running.kill()
+
+
+def install(package):
+    edit(package / "cli/serve.py", 'f"serving ', 'f"now serving ')
+
+
+def test_serve_restarts_on_a_new_package_once_its_runs_have_ended(machine, project, package, serve):
+    machine.cron("schedule", "every 1h", "!touch began; until test -e go; do sleep 0.05; done", "--now")
+    until((project / "began").exists)
+    install(package)
+    until(lambda: serve.said("a new version is installed"))
+    machine.cron("schedule", "every 1h", "tea", "--remind", "--now")
+    until(lambda: serve.said("“tea”"))
+    assert not serve.said("now serving")
+    (project / "go").touch()
+    until(lambda: serve.said("now serving"))
+    assert machine.runs("status") == ["ok", "ok"] and serve.stop() == 0
+
+
+def test_serve_does_not_restart_into_settings_that_cannot_be_read(machine, configure, package, serve):
+    machine.cron("schedule", "every 5s", "tea", "--remind", "--now")
+    configure("max_steps = ")
+    until(lambda: serve.said("The earlier settings stay"))
+    install(package)
+    before = len(serve.said("“tea”"))
+    until(lambda: len(serve.said("“tea”")) > before + 1)
+    assert not serve.said("a new version")
+    configure("max_steps = 5")
+    until(lambda: serve.said("now serving"))
+
+
+def test_serve_waits_for_an_older_window_before_it_takes_the_store_to_a_newer_format(machine, package, serve):
+    window = machine.window()
+    edit(package / "store/migration.py", "(_to_format_2,)", "(_to_format_2, lambda connection: None)")
+    edit(package / "store/schema.py", "VERSION = 2", "VERSION = 3")
+    install(package)
+    until(lambda: serve.said(f"window (process {window.pid})"))
+    window.quit()
+    until(lambda: serve.said("now serving"))
+    assert query(machine.store, "PRAGMA user_version") == [(3,)] and len(serve.said("waiting to restart")) == 1

@@ -58,13 +58,13 @@ class Ui:
 
     async def go_to(self, moment):
         self.rig.clock.now = at(moment)
-        self.rig.host.wake()
+        self.rig.host.worker.wake()
         self.app.call_later(self.app.tick)
         await screens.settle(self.pilot)
 
     async def idle(self):
         """Until no turn or run is going on, and the screen shows that."""
-        await self.until(lambda: not self.rig.host.jobs and not self.rig.core.runs.any_queued())
+        await self.until(lambda: not self.rig.host.jobs.running and not self.rig.core.runs.any_queued())
         await screens.settle(self.pilot)
 
 
