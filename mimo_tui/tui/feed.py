@@ -55,7 +55,7 @@ class Feed:
             case events.EntryChanged(self._shown, entry):
                 transcript.change(entry)
             case events.EntriesRemoved(self._shown, ids):
-                transcript.remove(ids)
+                transcript.remove_entries(ids)
             case events.TurnEnded(self._shown):
                 if event.failure and self._is_unanswered and self._last_kind == "error":
                     app.status_line.flash(RESEND, "warning")

@@ -49,7 +49,7 @@ def show_palette(app: "MimoApp") -> None:
     if app.session.config.settings.cron_enabled:
         options += [Option(f"tasks:{action}", words) for action, words in _TASK_ACTIONS.items()]
     options += [
-        Option(binding.action, binding.description, aside=key_name(binding))
+        Option(binding.action, binding.description, tag=key_name(binding))
         for binding in first_keys(app).values()
         if not binding.action.startswith(_NOT_IN_PALETTE)
     ]

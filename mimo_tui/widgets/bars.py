@@ -8,8 +8,9 @@ from mimo_tui.base.clock import Clock
 from mimo_tui.base.text import count
 from mimo_tui.views.session import Status
 from mimo_tui.views.tasks import Summary
-from mimo_tui.widgets.canvas import Line, LineCanvas, fit, length, spread
+from mimo_tui.widgets.canvas import LineCanvas
 from mimo_tui.widgets.tasks.countdown import countdown
+from mimo_tui.widgets.text.styled import Spans, fit, spread, width_of
 
 NOTHING_YET = Status("", "", "", (), 0, False)
 _FLASH_SECONDS = 5
@@ -29,12 +30,12 @@ class Header(LineCanvas):
         self._status = status
         self.redraw()
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         name = [(" ◷ mimo-tui  ", "primary bold")]
         model = self._status.model
         right = [(fit(model, width // 2), "secondary") if model else ("no model: type /model", "warning"), (" ", "")]
-        room, folder = width - length(name) - length(right) - 2, fit(short_path(self._status.folder), 1000)
-        while length([(folder, "")]) > max(room, 1):
+        room, folder = width - width_of(name) - width_of(right) - 2, fit(short_path(self._status.folder), 1000)
+        while width_of([(folder, "")]) > max(room, 1):
             folder = "…" + folder[2:]
         return [spread([*name, (folder, "muted")], right, width)]
 
@@ -67,21 +68,21 @@ class StatusLine(LineCanvas):
             self._flash = (text, ink, self._now()) if text else None
             self.redraw()
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         now = self._now()
         if self._flash and 0 <= (now - self._flash[2]).total_seconds() < _FLASH_SECONDS:
             return [[(" " + fit(self._flash[0], width - 2), self._flash[1])]]
         left, right = [(" ", ""), *self._state(now, width)], [*self._folded_tasks(now), *self._fullness()]
-        if length([*left, *right]) - 2 > width:
+        if width_of([*left, *right]) - 2 > width:
             right = self._fullness()
         for key, meaning in self._hints:
             hint = [(key, "bold"), (f" {meaning}   ", "muted")]
-            if length([*left, *hint, *right]) - 1 > width:
+            if width_of([*left, *hint, *right]) - 1 > width:
                 break
             left += hint
         return [spread([*left[:-1], (left[-1][0].rstrip(), left[-1][1])], right, width)]
 
-    def _state(self, now: datetime, width: int) -> Line:
+    def _state(self, now: datetime, width: int) -> Spans:
         status, line = self._status, []
         if status.read_only:
             line.append(("read-only: open elsewhere   ", "warning bold"))
@@ -93,7 +94,7 @@ class StatusLine(LineCanvas):
             line.append((f"{len(status.queued)} queued: {fit(status.queued[0], width // 6)}   ", "warning"))
         return line
 
-    def _folded_tasks(self, now: datetime) -> Line:
+    def _folded_tasks(self, now: datetime) -> Spans:
         if not (tasks := self._tasks) or not tasks.tasks:
             return []
         line = [(f"◷ {count(tasks.tasks, 'task')}", "primary")]
@@ -105,6 +106,6 @@ class StatusLine(LineCanvas):
             line += [(", next ", "muted"), (countdown(tasks.next_run, now, self._zone), "bold")]
         return [*line, ("  " if self._status.model else " ", "")]
 
-    def _fullness(self) -> Line:
+    def _fullness(self) -> Spans:
         percent = self._status.context_percent
         return [(f"ctx {percent}% ", "warning" if percent >= _NEARLY_FULL else "muted")] if self._status.model else []

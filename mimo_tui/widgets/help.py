@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from rich.cells import cell_len
 from textual.app import ComposeResult
 
-from mimo_tui.widgets.canvas import Line, column, wrapped
 from mimo_tui.widgets.dialog import Dialog
-from mimo_tui.widgets.tasks.pane import Pane
+from mimo_tui.widgets.pane import Pane
+from mimo_tui.widgets.text.styled import Spans, column
+from mimo_tui.widgets.text.wrap import paragraph, wrapped
 
 Sections = Mapping[str, Sequence[tuple[str, str]]]
 """Under each heading, what to press or type, and what that does."""
@@ -24,15 +25,15 @@ class HelpScreen(Dialog[None]):
     def compose_body(self) -> ComposeResult:
         yield Pane(self._write, id="help", shows_focus=False)
 
-    def _write(self, width: int) -> list[Line]:
+    def _write(self, width: int) -> list[Spans]:
         names = min(34, width // 3)
-        lines: list[Line] = []
+        lines: list[Spans] = []
         for heading, rows in self._sections.items():
-            lines += [[], [(f"{heading} ", "primary bold"), ("─" * (width - cell_len(heading) - 1), "faint")]]
+            lines += [[], [(f"{heading} ", "primary bold"), ("─" * (width - cell_len(heading) - 1), "rule")]]
             for name, meaning in rows:
                 words = wrapped(meaning, width - names)
                 if cell_len(name) > names - 2:
-                    lines += [[(line, "secondary bold")] for line in wrapped(name, width)]
+                    lines += paragraph(name, width, "secondary bold")
                 else:
                     lines.append([(column(name, names), "secondary bold"), (words.pop(0), "")])
                 lines += [[(" " * names + line, "")] for line in words]

@@ -7,18 +7,19 @@ from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from mimo_tui.widgets.canvas import Line, column, fit, spread, wrapped
 from mimo_tui.widgets.dialog import Dialog
+from mimo_tui.widgets.pane import Pane
 from mimo_tui.widgets.prompt.field import Field
-from mimo_tui.widgets.tasks.pane import Pane
-from mimo_tui.widgets.tasks.rows import Rows, marked
+from mimo_tui.widgets.rows import Rows, marked
+from mimo_tui.widgets.text.styled import Spans, column, fit, spread
+from mimo_tui.widgets.text.wrap import paragraph
 
 
 class Option(NamedTuple):
     value: str
     label: str
     detail: str = ""
-    aside: str = ""
+    tag: str = ""
     """Shown at the end of the row."""
     stands_out: bool = False
 
@@ -49,7 +50,7 @@ class Options(Rows, can_focus=False):
     def open_row(self) -> None:
         self._choose()
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         window, inner = self.window(0, height), width - 2
         widest = max((cell_len(option.label[:width]) for option in self.options if option.detail), default=0)
         labels = min(widest, inner * 3 // 5) + 2
@@ -58,7 +59,7 @@ class Options(Rows, can_focus=False):
             option = self.options[index]
             label = column(fit(option.label, labels - 2), labels) if option.detail else fit(option.label, inner)
             left = [(label, "bold" if index == self.index else ""), (fit(option.detail, inner), "muted")]
-            right = [(fit(option.aside, inner * 2 // 3), "primary bold" if option.stands_out else "secondary")]
+            right = [(fit(option.tag, inner * 2 // 3), "primary bold" if option.stands_out else "secondary")]
             lines.append(marked(spread(left, right, inner), index == self.index))
         return self.with_scrollbar(lines)
 
@@ -121,9 +122,9 @@ class Picker(Dialog[str]):
             self._note = (text, ink)
             self._note_pane.rewrite()
 
-    def _write_note(self, width: int) -> list[Line]:
+    def _write_note(self, width: int) -> list[Spans]:
         text, ink = self._note
-        return [[(line, ink)] for line in wrapped(text, width)] if text else []
+        return paragraph(text, width, ink)
 
     def action_step(self, step: int) -> None:
         self._list.go((self._list.index + step) % max(self._list.total, 1))

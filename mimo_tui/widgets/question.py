@@ -14,10 +14,12 @@ from textual.widget import Widget
 from mimo_tui.base.text import one_line
 from mimo_tui.views.session import Choice, QuestionView
 from mimo_tui.views.transcript import diff_line
-from mimo_tui.widgets.canvas import Line, LineCanvas, length, wrapped
+from mimo_tui.widgets.canvas import LineCanvas
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.keys import key_names
-from mimo_tui.widgets.tasks.pane import Pane
+from mimo_tui.widgets.pane import Pane
+from mimo_tui.widgets.text.styled import Spans, width_of
+from mimo_tui.widgets.text.wrap import wrapped
 
 _DIFF_INKS = {"+": "success", "-": "error", "⋯": "secondary"}
 _FOR_A_TURN: Mapping[Choice, str] = {"once": "once", "here": "this conversation", "always": "always", "no": "no"}
@@ -42,7 +44,7 @@ class Asked(Pane):
         self._share = share
         self._answer = answer
 
-    def _describe(self, width: int) -> list[Line]:
+    def _describe(self, width: int) -> list[Spans]:
         if not (question := self.question):
             return []
         parts = [(question.subject, "bold"), (f"A lasting yes allows {', '.join(question.rules)}", "muted")]
@@ -53,7 +55,7 @@ class Asked(Pane):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return min(super().get_content_height(container, viewport, width), max(3, int(viewport.height * self._share)))
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         """Nobody should say yes without knowing that there is more to read."""
         lines = super().draw(width, height)
         if hidden := self.total - self._window.stop:
@@ -78,14 +80,14 @@ class Answers(LineCanvas):
     def on_mount(self) -> None:
         self.watch(self._asked, "has_focus", self.redraw)
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         keys, is_live = key_names(self._asked), self._asked.has_focus
         way_in = key_names(self.app).get("app.answer", "")
         line = [(" ", "")] if is_live else [(" ", ""), (f" {way_in} ", "warning reverse bold"), (" then ", "")]
         for choice, words in self._asked.choices.items():
             key = keys[f"question.{self._IDS[choice]}"]
             line += [(f" {key} ", "warning reverse bold") if is_live else (key, "bold"), (f" {words}  ", "")]
-            self._ends[choice] = length(line)
+            self._ends[choice] = width_of(line)
         return [line]
 
     def on_click(self, event: events.Click) -> None:

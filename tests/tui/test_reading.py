@@ -8,7 +8,7 @@ from mimo_tui.session.board import Board
 from mimo_tui.themes.builtin import DARK, LIGHT
 from mimo_tui.views.events import Alerted, TextStreamed
 from mimo_tui.views.transcript import gist
-from mimo_tui.widgets.transcript.palette import Palette
+from mimo_tui.widgets.text.palette import Palette
 from tests.support.model_server import call, drip
 from tests.support.rig import at
 from tests.support.ui import opened

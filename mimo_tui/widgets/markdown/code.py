@@ -6,8 +6,8 @@ import threading
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from mimo_tui.widgets.markdown.lines import Line, Span, decoration, indent, tint, width_of
-from mimo_tui.widgets.markdown.wrap import shorten, wrap
+from mimo_tui.widgets.text.styled import Line, Span, decoration, indent, shorten, tint, width_of
+from mimo_tui.widgets.text.wrap import wrap
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

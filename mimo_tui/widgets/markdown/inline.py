@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from mimo_tui.base.text import printable
-from mimo_tui.widgets.markdown.lines import Span
+from mimo_tui.widgets.text.styled import Span
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

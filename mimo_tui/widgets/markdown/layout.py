@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from mimo_tui.widgets.markdown.code import code_lines
 from mimo_tui.widgets.markdown.inline import inline_spans, parse_blocks
-from mimo_tui.widgets.markdown.lines import BLANK, Line, Span, decoration, indent, width_of
 from mimo_tui.widgets.markdown.split import Piece
 from mimo_tui.widgets.markdown.table import Table, read_table, table_lines
-from mimo_tui.widgets.markdown.wrap import wrap
+from mimo_tui.widgets.text.styled import BLANK, Line, Span, decoration, indent, width_of
+from mimo_tui.widgets.text.wrap import wrap
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

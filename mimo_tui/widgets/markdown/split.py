@@ -9,7 +9,7 @@ import re
 from typing import Literal, NamedTuple
 
 from mimo_tui.base.text import printable
-from mimo_tui.widgets.markdown.wrap import LONGEST_LINE, source_lines
+from mimo_tui.widgets.text.wrap import LONGEST_LINE, source_lines
 
 _FIRST_PIECE_LINES = 24
 """Most blocks fit in one piece, and a table's first piece sizes its columns."""

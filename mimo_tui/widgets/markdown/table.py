@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from mimo_tui.widgets.markdown.inline import inline_spans
-from mimo_tui.widgets.markdown.lines import BLANK, Line, Span, decoration, width_of
-from mimo_tui.widgets.markdown.wrap import wrap
+from mimo_tui.widgets.text.styled import BLANK, Line, Span, decoration, width_of
+from mimo_tui.widgets.text.wrap import wrap
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

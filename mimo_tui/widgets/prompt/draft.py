@@ -6,11 +6,11 @@ from collections import deque
 from rich.cells import cell_len
 
 from mimo_tui.base.text import count, printable
+from mimo_tui.widgets.text.wrap import JOINER
 
 # A folded paste is one lone surrogate: real text never holds one, and it moves and is deleted as one character.
 _FIRST_TOKEN, _TOKENS = 0xD800, 2048
 _TOKEN = re.compile("([\ud800-\udfff])")
-_JOINER = "\u200d"
 _UNDO_STEPS = 200
 _LONGEST_UNFOLDED = 20_000
 _PASTE_CHARACTERS, _PASTE_LINES = 2_000, 20
@@ -20,7 +20,7 @@ def joins(text: str, index: int) -> bool:
     """Whether the character at `index` is drawn as part of the one before it, as an accent is."""
     if not 0 < index < len(text) or text[index] < "\u0300" or text[index - 1] == "\n" or _TOKEN.match(text[index]):
         return False
-    return text[index - 1] == _JOINER or cell_len(text[index]) == 0
+    return text[index - 1] == JOINER or cell_len(text[index]) == 0
 
 
 class Draft:

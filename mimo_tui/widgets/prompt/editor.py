@@ -10,10 +10,11 @@ from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 
-from mimo_tui.widgets.canvas import Line, LineCanvas, fit
+from mimo_tui.widgets.canvas import LineCanvas
 from mimo_tui.widgets.keys import KeyTaker, typed
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.wrapping import Wrapping
+from mimo_tui.widgets.text.styled import Spans, fit
 
 _GUTTER = 2
 
@@ -74,7 +75,7 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
         self._wrapping.update()
         return self._wrapping
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         wrapping = self._wrapped()
         rows, (cell, caret_row) = wrapping.rows, wrapping.caret()
         shown = min(len(rows), self._max_rows)
@@ -92,14 +93,14 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
             lines[0][1:] = [(hint[0], "reverse" if self.has_focus else "muted italic"), (hint[1:], "muted italic")]
         return lines
 
-    def _row(self, start: int, end: int, *, caret: bool) -> Line:
+    def _row(self, start: int, end: int, *, caret: bool) -> Spans:
         if not caret:
             return self._spans(start, end)
         cursor, after = self.draft.cursor, min(self.draft.position("right"), end)
         under = "".join(text for text, _ in self._spans(cursor, after)) or " "
         return [*self._spans(start, cursor), (under, "reverse"), *self._spans(after, end)]
 
-    def _spans(self, start: int, end: int) -> Line:
+    def _spans(self, start: int, end: int) -> Spans:
         pieces = self.draft.pieces(self.draft.raw[start:end])
         return [(text, "secondary" if folded else "") for text, folded in pieces]
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from textual.events import Key
 
-from mimo_tui.widgets.canvas import Line
 from mimo_tui.widgets.keys import remapped
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.editor import Editor
+from mimo_tui.widgets.text.styled import Spans
 
 
 class Field(Editor):
@@ -36,5 +36,5 @@ class Field(Editor):
         is_newline = any(each.action == "newline" for each in remapped(self).key_to_bindings.get(event.key, ()))
         return not (event.key == "enter" and is_newline) and await super().press(event)
 
-    def _spans(self, start: int, end: int) -> Line:
+    def _spans(self, start: int, end: int) -> Spans:
         return [("•" * (end - start), "")] if self._masked else super()._spans(start, end)

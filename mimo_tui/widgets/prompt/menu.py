@@ -6,7 +6,8 @@ from rich.cells import cell_len
 from textual import events
 
 from mimo_tui.views.session import Completion
-from mimo_tui.widgets.canvas import Line, LineCanvas, fit, highlighted, length, spread
+from mimo_tui.widgets.canvas import LineCanvas
+from mimo_tui.widgets.text.styled import Spans, fit, highlighted, spread, width_of
 
 _ROWS = 8
 
@@ -47,7 +48,7 @@ class Menu(LineCanvas):
         self.moved = True
         self.redraw()
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         room = max(1, height - len(self._hints))
         self._top = max(self._index - room + 1, min(self._top, self._index))
         shown = self.choices[self._top : self._top + room]
@@ -66,7 +67,7 @@ class Menu(LineCanvas):
             self._pick()
 
 
-def _line(completion: Completion, mark: str, names: int, width: int) -> Line:
+def _line(completion: Completion, mark: str, names: int, width: int) -> Spans:
     name = [(fit(completion.label, width), "primary bold"), (f" {fit(completion.hint, width)}", "secondary")]
-    gap = " " * (max(0, names - length(name)) + 2)
+    gap = " " * (max(0, names - width_of(name)) + 2)
     return [(f" {mark} ", "primary bold"), *name, (gap + fit(completion.description, width), "muted")]

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 
 from mimo_tui.widgets.prompt.draft import Draft, joins
+from mimo_tui.widgets.text.wrap import break_before
 
 
 class Wrapping:
@@ -26,11 +27,11 @@ class Wrapping:
 
     def _starts(self, line: str) -> list[int]:
         starts = [0]
-        while (end := self._reach(line, starts[-1], len(line), self.width)) < len(line):
-            # A row may be one space over, since a cell is kept free for the caret.
-            after_space = line.rfind(" ", starts[-1], end + 1) + 1
-            breaks_anywhere = self.draft.cells(line[end]) == 2
-            starts.append(after_space if after_space and not breaks_anywhere else max(end, starts[-1] + 1))
+        while (reach := self._reach(line, starts[-1], len(line), self.width)) < len(line):
+            end = break_before(line, starts[-1], reach)
+            # Spaces stay at the end of their row. It may be one over, since a cell is kept free for the caret.
+            next_word = reach + 1 - len(line[end : reach + 1].lstrip(" "))
+            starts.append(max(next_word, starts[-1] + 1))
         return starts
 
     def _reach(self, text: str, start: int, end: int, cells: int) -> int:

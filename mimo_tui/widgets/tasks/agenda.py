@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 
 from mimo_tui.scheduler.when import zones
 from mimo_tui.views.tasks import Marks, TaskSource, TaskView
-from mimo_tui.widgets.canvas import Line, Span, column, fit, length, spread
 from mimo_tui.widgets.dialog import Dialog
+from mimo_tui.widgets.rows import marked
 from mimo_tui.widgets.tasks.listing import TaskRows
-from mimo_tui.widgets.tasks.marks import KINDS, OUTCOMES, TONES, outcome_words
-from mimo_tui.widgets.tasks.rows import marked
+from mimo_tui.widgets.tasks.symbols import KINDS, OUTCOMES, TONES, outcome_words
+from mimo_tui.widgets.text.styled import Span, Spans, column, fit, spread, width_of
 
 _REACH = timedelta(hours=24)
 _COMING: Span = ("○", "secondary")
@@ -41,19 +41,19 @@ class Axis:
         hours = [(first + timedelta(hours=hour)).astimezone(self._zone) for hour in range(1, 49)]
         return {self._column(t): f"{t:%H}" if t.hour else f"{t:%a}" for t in hours if t.hour % every == 0}
 
-    def header(self) -> list[Line]:
+    def header(self) -> list[Spans]:
         now = f"now {self.now.astimezone(self._zone):%H:%M %Z}"
-        labels: Line = []
+        labels: Spans = []
         for x, label in self._ticks.items():
-            if length(labels) <= x <= self.cells + 1 - len(label):
-                labels += [(" " * (x - length(labels)), ""), (f"{label} ", "muted" if label.isdigit() else "bold")]
-        rule = [("┬" if x in self._ticks else "─", "faint") for x in range(self.cells + 1)]
+            if width_of(labels) <= x <= self.cells + 1 - len(label):
+                labels += [(" " * (x - width_of(labels)), ""), (f"{label} ", "muted" if label.isdigit() else "bold")]
+        rule = [("┬" if x in self._ticks else "─", "rule") for x in range(self.cells + 1)]
         rule[self.half] = ("▼", "primary")
         return [[(" " * (self.half - len(now) // 2) + now, "primary bold")], labels, rule]
 
-    def track(self, marks: Marks) -> Line:
+    def track(self, marks: Marks) -> Spans:
         """Where runs share a cell, the one most worth seeing shows."""
-        line = [("┊", "faint") if x in self._ticks else (" ", "") for x in range(self.cells + 1)]
+        line = [("┊", "rule") if x in self._ticks else (" ", "") for x in range(self.cells + 1)]
         for time in marks.future:
             line[max(self._column(time), self.half + 1)] = _COMING
         for time, status in sorted(marks.past, key=lambda run: _RANKS[run[1]]):
@@ -67,7 +67,7 @@ class Timeline(TaskRows):
         super().__init__(source, zone)
         self._axis: Axis | None = None
         self._axis_width = 0
-        self._tracks: dict[str, Line] = {}
+        self._tracks: dict[str, Spans] = {}
 
     def reload(self) -> None:
         self.read_ids()
@@ -77,7 +77,7 @@ class Timeline(TaskRows):
     def open_row(self) -> None:
         self.call_later(self.screen.run_action, "open")
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         inner = width - 2
         names = max(14, min(28, inner // 4))
         if self._axis is None or self._axis_width != width:
@@ -88,36 +88,36 @@ class Timeline(TaskRows):
         views = self.views(self.window(_HEADER, room, 1 + gap))
         self._tracks = {task.id: self._tracks.get(task.id) or self._track(axis, task) for _, task in views}
         empty = [(" " * (names + 1), ""), *axis.track(Marks((), ()))]
-        rows: list[Line] = []
+        rows: list[Spans] = []
         for index, task in views:
             line = [*_name(task, names), *self._tracks[task.id]]
             rows += [marked(spread(line, [], inner), index == self.index)] + [empty] * gap
         header = [[(" " * (names + 1), ""), *line] for line in axis.header()]
         about = next((self._about(task, inner) for index, task in views if index == self.index), [])
-        footer = [[("─" * inner, "faint")], about if self.total else [("Nothing is scheduled.", "bold")], *legend]
+        footer = [[("─" * inner, "rule")], about if self.total else [("Nothing is scheduled.", "bold")], *legend]
         return [*header, *(self.with_scrollbar(rows) + [empty] * room)[:room], *(marked(x, False) for x in footer)]
 
-    def _track(self, axis: Axis, task: TaskView) -> Line:
+    def _track(self, axis: Axis, task: TaskView) -> Spans:
         return axis.track(self.source.marks(task.id, axis.start, axis.end, axis.cells))
 
-    def _about(self, task: TaskView, width: int) -> Line:
+    def _about(self, task: TaskView, width: int) -> Spans:
         right = [(fit(task.status, width // 2), TONES[task.tone])]
         if task.next_run and not task.status:
             right = [(f"next {zones.show_time(task.next_run, self.source.now(), self.zone)}", "")]
         return spread([(fit(task.name, width), "bold"), (f"  {fit(task.schedule, width)}", "muted")], right, width)
 
 
-def _name(task: TaskView, width: int) -> Line:
+def _name(task: TaskView, width: int) -> Spans:
     active = task.state == "active"
     name = f"{column(task.name, width - 3)} "
     return [(f"{KINDS[task.kind]} ", "primary" if active else "muted"), (name, "" if active else "muted")]
 
 
-def _legend(width: int) -> list[Line]:
-    lines: list[Line] = [[]]
+def _legend(width: int) -> list[Spans]:
+    lines: list[Spans] = [[]]
     for status, sign in {"coming": _COMING, **OUTCOMES}.items():
         item = [sign, (f" {outcome_words(status)}  ", "muted")]
-        if length(lines[-1]) + length(item) > width + 2:
+        if width_of(lines[-1]) + width_of(item) > width + 2:
             lines.append([])
         lines[-1] += item
     return lines

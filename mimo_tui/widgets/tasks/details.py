@@ -10,11 +10,12 @@ from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import clip, without_colours
 from mimo_tui.scheduler.when.zones import show_full
 from mimo_tui.views.tasks import RunView, TaskDetails, TaskSource
-from mimo_tui.widgets.canvas import Line, column, fit, length, spread, wrapped
 from mimo_tui.widgets.dialog import Dialog
-from mimo_tui.widgets.tasks.history import History
-from mimo_tui.widgets.tasks.marks import OUTCOMES, TONES, outcome_words
-from mimo_tui.widgets.tasks.pane import Pane
+from mimo_tui.widgets.pane import Pane
+from mimo_tui.widgets.tasks.runs import RunTable
+from mimo_tui.widgets.tasks.symbols import OUTCOMES, TONES, outcome_words
+from mimo_tui.widgets.text.styled import Spans, column, fit, spread, width_of
+from mimo_tui.widgets.text.wrap import paragraph, wrapped
 
 _LONGEST_OUTPUT = 20_000
 _SHORT_TEXT_LINES = 3
@@ -27,11 +28,11 @@ class TaskDetailsScreen(Dialog[RunView]):
     TaskDetailsScreen > #frame {
         max-width: 120; height: 100%; max-height: 46; padding: 0;
         & > #about { height: auto; max-height: 33%; }
-        & > History { height: 2fr; min-height: 8; border-top: solid $border-blurred; }
+        & > RunTable { height: 2fr; min-height: 8; border-top: solid $border-blurred; }
         & > #output { height: 1fr; border-top: solid $border-blurred; }
     }
     """
-    AUTO_FOCUS = "History"
+    AUTO_FOCUS = "RunTable"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Go to the run", id="details.open"),
         Binding("tab", "app.focus_next", "Next pane", id="details.next_pane"),
@@ -46,10 +47,10 @@ class TaskDetailsScreen(Dialog[RunView]):
         self._problem = ""
         self._about = Pane(self._write_about, id="about")
         self._output = Pane(self._write_output, id="output")
-        self._history = History(source, task_id, zone, self._show_other_run)
+        self._runs = RunTable(source, task_id, zone, self._show_other_run)
 
     def compose_body(self) -> ComposeResult:
-        yield from (self._about, self._history, self._output)
+        yield from (self._about, self._runs, self._output)
 
     def on_mount(self) -> None:
         self.reload()
@@ -61,7 +62,7 @@ class TaskDetailsScreen(Dialog[RunView]):
             self._problem = str(problem)
         else:
             self.set_heading(self._details.view.name)
-            self._history.reload(self._details.run_count)
+            self._runs.reload(self._details.run_count)
         self._about.rewrite()
         self._output.rewrite()
 
@@ -69,45 +70,40 @@ class TaskDetailsScreen(Dialog[RunView]):
         self._output.rewrite()
         self._output.go(0)
 
-    def _write_about(self, width: int) -> list[Line]:
-        lines = _inked(self._problem, width, "error") if self._problem else []
+    def _write_about(self, width: int) -> list[Spans]:
+        lines = paragraph(self._problem, width, "error")
         if self._details is None:
             return lines
         view = self._details.view
         if view.status:
-            lines += _inked(" · ".join(filter(None, (view.status, view.note))), width, TONES[view.tone])
-        text, facts = _inked(self._details.text, width, "bold"), _facts(self._details.facts, width)
+            lines += paragraph(" · ".join(filter(None, (view.status, view.note))), width, TONES[view.tone])
+        text, facts = paragraph(self._details.text, width, "bold"), _facts(self._details.facts, width)
         # A long text goes last, so that it does not push the facts out of sight.
         return lines + (text + facts if len(text) <= _SHORT_TEXT_LINES else [*facts, [], *text])
 
-    def _write_output(self, width: int) -> list[Line]:
-        if (run := self._history.selected) is None:
+    def _write_output(self, width: int) -> list[Spans]:
+        if (run := self._runs.selected) is None:
             return []
         sign, ink = OUTCOMES[run.status]
         due = show_full(run.due_at, self._zone)
         heading = [(f"{sign} {outcome_words(run.status)}", f"{ink} bold"), (f"  due {due}", "muted")]
-        reason = _inked(run.reason, width, ink) if run.reason else []
         output = without_colours(clip(run.output, _LONGEST_OUTPUT))
-        return [heading, *reason, *(_inked(output, width, "") if output else [[("No output.", "muted")]])]
+        return [heading, *paragraph(run.reason, width, ink), *(paragraph(output, width) or [[("No output.", "muted")]])]
 
     def action_open(self) -> None:
-        if run := self._history.selected:
+        if run := self._runs.selected:
             self.finish(run)
 
 
-def _inked(text: str, width: int, ink: str) -> list[Line]:
-    return [[(line, ink)] for line in wrapped(text, width)]
-
-
-def _facts(facts: tuple[tuple[str, str], ...], width: int) -> list[Line]:
+def _facts(facts: tuple[tuple[str, str], ...], width: int) -> list[Spans]:
     """Short facts go two to a line; a long one has lines to itself."""
     labels, half = min(16, max((cell_len(label) for label, _ in facts), default=0)) + 1, width // 2
-    lines: list[Line] = []
+    lines: list[Spans] = []
     has_room = False
     for label, value in facts:
         first, *rest = wrapped(value, width - labels)
         line = [(column(fit(label, labels - 1), labels), "muted"), (first, "")]
-        short = not rest and length(line) < half
+        short = not rest and width_of(line) < half
         if short and has_room:
             lines[-1] = spread(lines[-1], [], half) + line
         else:

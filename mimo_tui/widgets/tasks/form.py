@@ -10,10 +10,11 @@ from textual.widgets import Static
 
 from mimo_tui.base.errors import Problem
 from mimo_tui.views.tasks import TaskDraft
-from mimo_tui.widgets.canvas import Line, wrapped
 from mimo_tui.widgets.dialog import Dialog
+from mimo_tui.widgets.pane import Pane
 from mimo_tui.widgets.prompt.field import Field
-from mimo_tui.widgets.tasks.pane import Pane
+from mimo_tui.widgets.text.styled import Spans
+from mimo_tui.widgets.text.wrap import paragraph, wrapped
 
 _EXAMPLES = (
     ("in 20m", "once, after a delay"),
@@ -79,13 +80,13 @@ class TaskForm(Dialog[bool]):
             self._problem = str(problem)
         self._pane.rewrite()
 
-    def _write(self, width: int) -> list[Line]:
+    def _write(self, width: int) -> list[Spans]:
         if self._problem:
-            return [[(line, "error")] for line in wrapped(f"✗ {self._problem}", width)]
+            return paragraph(f"✗ {self._problem}", width, "error")
         if not self._words:
             return [[(f"{example:19}", "primary"), (meaning, "muted")] for example, meaning in _EXAMPLES]
         first, _, rest = self._words.partition("\n")
-        heading: list[Line] = [[(line, "success bold")] for line in wrapped(f"✓ {first}", width)]
+        heading = paragraph(f"✓ {first}", width, "success bold")
         return heading + [[(f"  {line}", "")] for line in wrapped(rest, width - 2)]
 
     def action_move(self, step: int) -> None:

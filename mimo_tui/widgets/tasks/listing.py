@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from mimo_tui.views.tasks import TaskSource, TaskView
-from mimo_tui.widgets.tasks.rows import Rows
+from mimo_tui.widgets.rows import Rows
 
 
 class TaskRows(Rows):

@@ -13,11 +13,12 @@ from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import brief_number, one_line
 from mimo_tui.scheduler.when import zones
 from mimo_tui.views.tasks import Summary, TaskSource, TaskView
-from mimo_tui.widgets.canvas import Line, fit, spread, wrapped
 from mimo_tui.widgets.keys import key_names, typed
+from mimo_tui.widgets.rows import marked
 from mimo_tui.widgets.tasks.card import HEIGHT, bar, card
 from mimo_tui.widgets.tasks.listing import TaskRows
-from mimo_tui.widgets.tasks.rows import marked
+from mimo_tui.widgets.text.styled import Spans, fit, spread
+from mimo_tui.widgets.text.wrap import paragraph
 
 _ABOUT_ONE_TASK = ("open", "cancel", "pause", "run", "edit", "snooze")
 _HEADER = 2
@@ -113,13 +114,13 @@ class Sidebar(TaskRows):
     def _name_keys(self) -> None:
         self._keys = {name.removeprefix("tasks."): key for name, key in key_names(self).items()}
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         self._read()
         now, inner = self.source.now(), width - 2
         notes, hints = self._notes(inner), self._hints(inner, None)
         room = max(0, height - _HEADER - len(notes) - len(hints))
         gap = 1 if self.total * (HEIGHT + 1) <= room + 1 else 0
-        body: list[Line] = []
+        body: list[Spans] = []
         for index, task in self.views(self.window(_HEADER, room + gap, HEIGHT + gap)):
             selected = self.has_focus and index == self.index
             lines = card(task, now, self.zone, inner, self._keys.get("open", ""))
@@ -128,10 +129,10 @@ class Sidebar(TaskRows):
                 hints = self._hints(inner, task)
         body = self.with_scrollbar(body) if self.total else self._nothing(inner)
         clock = [(f"{now.astimezone(zones.zone(self.zone)):%H:%M:%S %Z}", "muted")]
-        header = [spread(self._title(inner), clock, inner), [("─" * inner, "primary" if self.has_focus else "faint")]]
+        header = [spread(self._title(inner), clock, inner), [("─" * inner, "primary" if self.has_focus else "rule")]]
         return [*_indented(header), *(body + [[]] * room)[:room], *_indented(notes + hints)]
 
-    def _title(self, width: int) -> Line:
+    def _title(self, width: int) -> Spans:
         if not (self._typing or self._filter):
             return [("Tasks ", "primary bold"), (f"{self._summary.tasks:,}", "bold")]
         text = fit(self._filter[-(width // 4) :] if cell_len(self._filter) > width // 3 else self._filter, width)
@@ -140,20 +141,19 @@ class Sidebar(TaskRows):
         caret = (" ", "reverse" if self._typing else "")
         return [("/", "primary bold"), (text, "bold"), caret, (f" {self.total:,}", "muted")]
 
-    def _nothing(self, width: int) -> list[Line]:
+    def _nothing(self, width: int) -> list[Spans]:
         lines = (("No task matches.", "muted"),) if self._filter else _EMPTY
         return _indented([[], *([(fit(text, width), ink)] for text, ink in lines)])
 
-    def _notes(self, width: int) -> list[Line]:
+    def _notes(self, width: int) -> list[Spans]:
         used, limit = self._summary.tokens_today, self._summary.daily_tokens
         words = f"today {brief_number(used)}{f' of {brief_number(limit)}' if limit else ''} tokens"
         ink = "warning" if used >= limit * 0.8 else "secondary"
         meter = bar(used / limit, min(10, width - len(words) - 2), ink) if limit else []
-        warning = wrapped(f"! {one_line(self._summary.warning)}", width)
-        lines: list[Line] = [[(text, "warning")] for text in warning] if self._summary.warning else []
-        return [[("─" * width, "faint")], *lines, spread([(words, "muted")], meter, width)]
+        lines = paragraph(f"! {one_line(self._summary.warning)}", width, "warning") if self._summary.warning else []
+        return [[("─" * width, "rule")], *lines, spread([(words, "muted")], meter, width)]
 
-    def _hints(self, width: int, task: TaskView | None) -> list[Line]:
+    def _hints(self, width: int, task: TaskView | None) -> list[Spans]:
         """The keys, in columns, so that the number of lines does not depend on the selected task."""
         if not self.has_focus:
             return []
@@ -221,5 +221,5 @@ class Sidebar(TaskRows):
         self.go(0)
 
 
-def _indented(lines: list[Line]) -> list[Line]:
+def _indented(lines: list[Spans]) -> list[Spans]:
     return [marked(line, False) for line in lines]

@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from mimo_tui.base.text import count, one_line
 from mimo_tui.scheduler.when.zones import show_time
 from mimo_tui.views.transcript import Entry
-from mimo_tui.widgets.markdown.lines import Line, decoration
-from mimo_tui.widgets.markdown.wrap import shorten
+from mimo_tui.widgets.text.styled import Line, decoration, shorten
 from mimo_tui.widgets.transcript.bodies import MarkdownBody, PlainBody
 from mimo_tui.widgets.transcript.headers import clock_header, reasoning_header, tool_header
 
@@ -99,7 +98,7 @@ class Block:
         if self._body is None:
             kind = self.entry.kind
             if kind in ("reply", "reasoning"):
-                self._body = MarkdownBody(aside=kind == "reasoning")
+                self._body = MarkdownBody(is_reasoning=kind == "reasoning")
             else:
                 self._body = PlainBody("diff" if self.entry.is_diff else kind, self.entry.title)
             self._body.feed(self.entry.text)

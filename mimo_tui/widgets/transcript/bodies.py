@@ -5,9 +5,9 @@ from functools import lru_cache
 from mimo_tui.base.text import printable, without_colours
 from mimo_tui.views.transcript import diff_line, opens_difference
 from mimo_tui.widgets.markdown.layout import layout
-from mimo_tui.widgets.markdown.lines import Line, indent, tint
 from mimo_tui.widgets.markdown.split import Document, Piece
-from mimo_tui.widgets.markdown.wrap import source_lines, wrap
+from mimo_tui.widgets.text.styled import Line, indent, tint
+from mimo_tui.widgets.text.wrap import source_lines, wrap
 
 GUTTER = 2
 INSET = ("  │ ", "rule")
@@ -15,9 +15,9 @@ _DIFF_INKS = (("⋯", "muted"), ("+", "added"), ("-", "removed"))
 
 
 class MarkdownBody:
-    def __init__(self, *, aside: bool) -> None:
+    def __init__(self, *, is_reasoning: bool) -> None:
         self._document = Document()
-        self._aside = aside
+        self._is_reasoning = is_reasoning
 
     def feed(self, text: str) -> None:
         self._document.feed(text)
@@ -29,7 +29,7 @@ class MarkdownBody:
         return self._document[part].text
 
     def lines(self, part: int, width: int) -> list[Line]:
-        return _piece_lines(self._document[part], width, self._aside)
+        return _piece_lines(self._document[part], width, self._is_reasoning)
 
 
 class PlainBody:
@@ -64,8 +64,8 @@ class PlainBody:
 
 
 @lru_cache(256)
-def _piece_lines(piece: Piece, width: int, aside: bool) -> list[Line]:
-    if not aside:
+def _piece_lines(piece: Piece, width: int, is_reasoning: bool) -> list[Line]:
+    if not is_reasoning:
         return indent(layout(piece, width - GUTTER), (" " * GUTTER, ""))
     lines = [
         line._replace(spans=tuple((text, f"{ink} muted") for text, ink in line.spans))

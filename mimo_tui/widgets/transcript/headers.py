@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from mimo_tui.base.text import clip, one_line, printable
-from mimo_tui.widgets.markdown.lines import Line, Span, indent, width_of
-from mimo_tui.widgets.markdown.wrap import LONGEST_LINE, shorten, wrap
+from mimo_tui.widgets.text.styled import Line, Span, indent, shorten, width_of
+from mimo_tui.widgets.text.wrap import LONGEST_LINE, wrap
 
 _SIGNS = {"running": ("⋯ ", "warning"), "failed": ("✗ ", "error bold"), "ok": ("✓ ", "success")}
 

@@ -7,9 +7,8 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.strip import Strip
 
-from mimo_tui.widgets.markdown.lines import Line, width_of
-from mimo_tui.widgets.markdown.wrap import shorten
-from mimo_tui.widgets.transcript.palette import Palette
+from mimo_tui.widgets.text.palette import Palette
+from mimo_tui.widgets.text.styled import Line, spread
 
 LEFT = 1
 FRAME = LEFT + 2
@@ -41,8 +40,7 @@ class Painter:
     def _strip(self, line: Line, on_thumb: bool) -> Strip:
         palette = self._palette
         room = self._width - FRAME
-        spans = shorten(line.spans, room)
-        spans = ((" " * LEFT, ""), *spans, (" " * (room - width_of(spans)), line.ground))
+        spans = [(" " * LEFT, ""), *spread(line.spans, (), room, line.ground)]
         segments = [Segment(text, palette[ink]) for text, ink in spans if text]
         segments.append(Segment(" ▐" if on_thumb else "  ", palette["rule"]))
         if room < 0:
@@ -54,6 +52,4 @@ class Painter:
 
 def with_more_mark(line: Line, width: int) -> Line:
     """The bottom row of a view that has stopped following."""
-    room = width - len(MORE)
-    spans = shorten(line.spans, room)
-    return line._replace(spans=(*spans, (" " * (room - width_of(spans)), line.ground), (MORE, "badge")))
+    return line._replace(spans=(*spread(line.spans, (), width - len(MORE), line.ground), (MORE, "badge")))

@@ -6,9 +6,9 @@ from textual import events
 
 from mimo_tui.views.transcript import Entry, EntrySource
 from mimo_tui.widgets.transcript.block import HEADER
-from mimo_tui.widgets.transcript.canvas import Canvas
-from mimo_tui.widgets.transcript.history import History
+from mimo_tui.widgets.transcript.entries import EntryCache
 from mimo_tui.widgets.transcript.painter import LEFT, MORE
+from mimo_tui.widgets.transcript.renderer import Renderer
 from mimo_tui.widgets.transcript.search import Search
 from mimo_tui.widgets.transcript.viewport import Place, Viewport
 from mimo_tui.widgets.transcript.welcome import Welcome
@@ -17,13 +17,13 @@ _WHEEL_LINES = 3
 _DATE_CHECK_SECONDS = 60
 
 
-class Transcript(Canvas, can_focus=False):
+class Transcript(Renderer, can_focus=False):
     """A conversation of any length. A `direction` is -1 for up, or older, and 1 for down."""
 
     DEFAULT_CSS = "Transcript { width: 1fr; height: 1fr; }"
 
-    def __init__(self, zone: str, *, id: str | None = None) -> None:
-        super().__init__(zone, id=id)
+    def __init__(self, zone: str) -> None:
+        super().__init__(zone)
         self._zone = zone
         self._grip: int | None = None
         """Which row of the scroll bar's thumb is being held."""
@@ -34,7 +34,7 @@ class Transcript(Canvas, can_focus=False):
 
     def show(self, source: EntrySource, *, keep_place: bool = False) -> None:
         place = self._rows[0][0] if keep_place and self._rows and not self.following else None
-        self._viewport = Viewport(History(source, self._zone), self._viewport.width, self._viewport.height)
+        self._viewport = Viewport(EntryCache(source, self._zone), self._viewport.width, self._viewport.height)
         self._viewport.move_to(place)
         self._search = None
         self._drop_selection()
@@ -46,20 +46,19 @@ class Transcript(Canvas, can_focus=False):
         self._draw_soon()
 
     def add(self, entry: Entry) -> None:
-        self._viewport.history.add(entry)
+        self._viewport.entries.add(entry)
         self._draw_soon()
 
     def stream(self, entry_id: int, text: str) -> None:
-        self._viewport.history.stream(entry_id, text)
+        self._viewport.entries.stream(entry_id, text)
         self._draw_next_frame()
 
     def change(self, entry: Entry) -> None:
-        self._viewport.history.change(entry)
+        self._viewport.entries.change(entry)
         self._draw_soon()
 
-    def remove(self, ids: Iterable[int]) -> None:  # type: ignore[override]
-        """Take entries out. This hides `Widget.remove`: a parent's `remove_children` takes the widget itself out."""
-        self._viewport.history.remove(ids)
+    def remove_entries(self, ids: Iterable[int]) -> None:
+        self._viewport.entries.remove(ids)
         self._draw_soon()
 
     def page(self, direction: int) -> None:
@@ -70,7 +69,7 @@ class Transcript(Canvas, can_focus=False):
         self._draw_soon()
 
     def to_top(self) -> None:
-        if ids := self._viewport.history.ids:
+        if ids := self._viewport.entries.ids:
             self.reveal(ids[0])
 
     def follow(self) -> None:
@@ -83,7 +82,7 @@ class Transcript(Canvas, can_focus=False):
         self._draw_soon()
 
     def toggle_folds(self) -> None:
-        self._viewport.history.toggle_all()
+        self._viewport.entries.toggle_all()
         self._drop_selection()
         self._draw_soon()
 
@@ -142,10 +141,10 @@ class Transcript(Canvas, can_focus=False):
 
     def _toggle(self, place: Place) -> None:
         """The block opens downwards from where it is."""
-        history = self._viewport.history
-        index = history.index(place.entry_id)
-        if index is not None and place.part >= HEADER and (block := history.block(index)).folds:
-            history.toggle(block)
+        entries = self._viewport.entries
+        index = entries.index(place.entry_id)
+        if index is not None and place.part >= HEADER and (block := entries.block(index)).folds:
+            entries.toggle(block)
             self._viewport.move_to(min(self._rows[0][0], Place(place.entry_id, HEADER)))
             self._draw_soon()
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from mimo_tui.widgets.markdown.lines import BLANK, Line
+from mimo_tui.widgets.text.styled import BLANK, Line
 from mimo_tui.widgets.transcript.block import HEADER, Block
-from mimo_tui.widgets.transcript.history import History
+from mimo_tui.widgets.transcript.entries import EntryCache
 
 GAP = HEADER - 1
 """The part that holds the blank line, if any, above an entry."""
@@ -27,8 +27,8 @@ Row = tuple[Place, Line]
 
 
 class Viewport:
-    def __init__(self, history: History, width: int, height: int) -> None:
-        self.history = history
+    def __init__(self, entries: EntryCache, width: int, height: int) -> None:
+        self.entries = entries
         self.width = width
         self.height = height
         self._top: Place | None = None
@@ -69,7 +69,7 @@ class Viewport:
     def resize(self, width: int, height: int) -> None:
         width = max(width, NARROWEST)
         top = self._top
-        if top and width != self.width and (index := self.history.index(top.entry_id)) is not None:
+        if top and width != self.width and (index := self.entries.index(top.entry_id)) is not None:
             if self._passed is None:
                 self._passed = sum(map(_ink_count, self._lines(index, top.part)[: top.line]))
             self.width = width
@@ -78,8 +78,8 @@ class Viewport:
         self.width, self.height = width, height
 
     def show_match(self, index: int, pattern: re.Pattern[str]) -> None:
-        entry_id = self.history.ids[index]
-        part = self.history.block(index).part_matching(pattern)
+        entry_id = self.entries.ids[index]
+        part = self.entries.block(index).part_matching(pattern)
         line = next((n for n, line in enumerate(self._lines(index, part)) if pattern.search(line.content)), 0)
         self.move_to(Place(entry_id, part, line), below=self.height // 3)
 
@@ -88,29 +88,29 @@ class Viewport:
         has_above = self.has_more_above(top)
         if self.following and not has_above:
             return range(0)
-        heights = self.history.heights
+        heights = self.entries.heights
         total = max(sum(heights), self.height + 2)
         size = max(self.height * self.height // total, 1)
         start = travel = self.height - size
         if not self.following:
-            index = bisect_left(self.history.ids, top.entry_id)
+            index = bisect_left(self.entries.ids, top.entry_id)
             above = sum(heights[:index]) + heights[index] * max(top.part, 0) / self._parts(index)
             start = min(max(round(travel * above / (total - self.height)), 1), travel - 1) if has_above else 0
         return range(start, start + size)
 
     def jump(self, fraction: float) -> None:
         """Go about so far through the conversation."""
-        ends = list(accumulate(self.history.heights))
+        ends = list(accumulate(self.entries.heights))
         if fraction >= 1 or not ends:
             return self.move_to(None)
         target = max(fraction, 0) * max(ends[-1] - self.height, 1)
         index = min(bisect_right(ends, target), len(ends) - 1)
-        within = 1 - (ends[index] - target) / self.history.heights[index]
-        return self.move_to(Place(self.history.ids[index], int(within * self._parts(index))))
+        within = 1 - (ends[index] - target) / self.entries.heights[index]
+        return self.move_to(Place(self.entries.ids[index], int(within * self._parts(index))))
 
     def down_from(self, start: Place) -> Iterator[Row]:
         """The rows from `start` on. If that place is gone, from the nearest one."""
-        ids = self.history.ids
+        ids = self.entries.ids
         for index in range(bisect_left(ids, start.entry_id), len(ids)):
             entry_id, parts = ids[index], self._parts(index)
             if entry_id == start.entry_id and start.part >= parts:
@@ -123,7 +123,7 @@ class Viewport:
 
     def _up_from(self, end: Place | None) -> Iterator[Row]:
         """The rows before `end`, or before the end of all, nearest first."""
-        ids = self.history.ids
+        ids = self.entries.ids
         for index in reversed(range(bisect_right(ids, end.entry_id) if end else len(ids))):
             entry_id, parts = ids[index], self._parts(index)
             if end and entry_id == end.entry_id:
@@ -135,16 +135,16 @@ class Viewport:
                     yield Place(entry_id, part, number), lines[number]
 
     def _parts(self, index: int) -> int:
-        block = self.history.block(index)
-        folded = self.history.is_folded(block)
-        self.history.heights[index] = block.height_guess(folded)
+        block = self.entries.block(index)
+        folded = self.entries.is_folded(block)
+        self.entries.heights[index] = block.height_guess(folded)
         return block.parts(folded)
 
     def _lines(self, index: int, part: int) -> list[Line]:
-        block = self.history.block(index)
+        block = self.entries.block(index)
         if part == GAP:
-            return [BLANK] if index and _stands_apart(block, self.history.block(index - 1)) else []
-        folded = self.history.is_folded(block)
+            return [BLANK] if index and _stands_apart(block, self.entries.block(index - 1)) else []
+        folded = self.entries.is_folded(block)
         return block.lines(part, self.width, folded) if part < block.parts(folded) else []
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mimo_tui.base.text import one_line, printable
-from mimo_tui.widgets.markdown.lines import BLANK, Line, indent, width_of
-from mimo_tui.widgets.markdown.wrap import wrap
+from mimo_tui.widgets.text.styled import BLANK, Line, indent, width_of
+from mimo_tui.widgets.text.wrap import wrap
 
 _WIDEST = 76
 

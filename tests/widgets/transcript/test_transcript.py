@@ -171,7 +171,7 @@ async def test_entries_can_be_replaced_and_removed():
     async with showing(chat(3)) as (view, pilot):
         view.change(entry(1, "reply", "other"))
         view.change(entry(9, "reply", "unknown"))
-        view.remove([0, 77])
+        view.remove_entries([0, 77])
         assert [row for row in await rows(pilot) if row] == ["other", "❯ message 2."]
 
 
@@ -269,7 +269,7 @@ async def test_search_starts_at_the_newest_and_opens_what_is_folded():
         assert view.find_next(-1) == 1
         assert "❯ an old Needle" in await rows(pilot)
         assert view.find_next(-1) == 2
-        view.remove([10])
+        view.remove_entries([10])
         assert view.find_next(1) == 2
         assert (view.find("[here"), view.find("nowhere"), view.find(""), view.find_next(1)) == (1, 0, 0, 0)
         await settle(pilot)
@@ -344,7 +344,7 @@ async def test_any_entries_and_moves_fit_any_size():
             lambda: view.add(any_entry(rng.randrange(60))),
             lambda: view.change(any_entry(rng.randrange(60))),
             lambda: view.stream(rng.randrange(60), random_markdown(rng)),
-            lambda: view.remove([rng.randrange(60)]),
+            lambda: view.remove_entries([rng.randrange(60)]),
             lambda: view.scroll_lines(rng.randint(-90, 90)),
             lambda: view.reveal(rng.randrange(60)),
             lambda: view.find(rng.choice(["word", "任务", " |", ""])),

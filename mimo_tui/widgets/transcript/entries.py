@@ -16,7 +16,7 @@ _FETCH_RADIUS = 8
 _USUAL_HEIGHT = 6
 
 
-class History:
+class EntryCache:
     def __init__(self, source: EntrySource | None, zone: str) -> None:
         self.ids = array("q", source.ids() if source else ())
         self.heights = [_USUAL_HEIGHT] * len(self.ids)
@@ -115,10 +115,10 @@ class History:
         self._make_room()
         near = self.ids[max(index - _FETCH_RADIUS, 0) : index + _FETCH_RADIUS + 1]
         wanted = [entry_id for entry_id in near if entry_id not in self._cache and entry_id not in self._streaming]
-        entries = {entry.id: entry for entry in self._source.entries(wanted)}
+        fetched = {entry.id: entry for entry in self._source.entries(wanted)}
         for entry_id in wanted:
             # One that has been deleted meanwhile takes no room.
-            entry = entries.get(entry_id) or Entry(entry_id, "reply", datetime.now(UTC))
+            entry = fetched.get(entry_id) or Entry(entry_id, "reply", datetime.now(UTC))
             self._cache[entry_id] = Block(entry, self._zone)
 
     def _make_room(self) -> None:

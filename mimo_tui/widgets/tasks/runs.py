@@ -9,9 +9,9 @@ from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.scheduler.when.zones import show_time
 from mimo_tui.views.tasks import RunView, TaskSource
 from mimo_tui.views.transcript import gist
-from mimo_tui.widgets.canvas import Line, column, fit, spread
-from mimo_tui.widgets.tasks.marks import OUTCOMES, outcome_words
-from mimo_tui.widgets.tasks.rows import Rows, marked
+from mimo_tui.widgets.rows import Rows, marked
+from mimo_tui.widgets.tasks.symbols import OUTCOMES, outcome_words
+from mimo_tui.widgets.text.styled import Spans, column, fit, spread
 
 _PAGE = 100
 _PAGES_KEPT = 8
@@ -21,7 +21,7 @@ _OUTCOME, _NUMBER = 16, 8
 _TALL = 20
 
 
-class History(Rows):
+class RunTable(Rows):
     def __init__(self, source: TaskSource, task_id: str, zone: str, moved: Callable[[], None]) -> None:
         super().__init__()
         self._source = source
@@ -63,7 +63,7 @@ class History(Rows):
     def open_row(self) -> None:
         self.call_later(self.screen.run_action, "open")
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         inner = width - 2
         if not self.total:
             return [[(" No runs yet.", "muted")]]
@@ -81,21 +81,21 @@ class History(Rows):
         ]
         return [*plots, marked(heading, False), *self.with_scrollbar(rows)]
 
-    def _plots(self, width: int, tall: bool) -> list[Line]:
+    def _plots(self, width: int, tall: bool) -> list[Spans]:
         """One bar a run, oldest on the left, for the stretch of history that holds the selected run."""
         bars = max(1, width - _LABEL - _SCALE)
         runs = self._runs(self.index - self.index % bars, bars)[::-1]
         selected = self.selected
         inks = ["primary" if run is selected else "error" if run.status == "failed" else "" for run in runs]
         rows = 3 if tall else 1
-        gap: list[Line] = [[]] if tall else []
+        gap: list[Spans] = [[]] if tall else []
         lines = _plot("took", [_seconds(run) for run in runs], _show_seconds, [i or "secondary" for i in inks], rows)
         if any(tokens := [run.tokens for run in runs]):
             lines += gap + _plot("tokens", tokens, brief_number, [ink or "accent" for ink in inks], rows)
         return lines + gap
 
 
-def _row(run: RunView, width: int) -> Line:
+def _row(run: RunView, width: int) -> Spans:
     sign, ink = OUTCOMES[run.status]
     took = _show_seconds(_seconds(run)) if run.started_at and run.finished_at else ""
     tokens = brief_number(run.tokens) if run.tokens else ""
@@ -114,11 +114,11 @@ def _show_seconds(seconds: float) -> str:
     return f"{seconds:.1f}s" if seconds < 60 else rough_duration(timedelta(seconds=seconds))
 
 
-def _plot(label: str, values: Sequence[float], show: Callable[[float], str], inks: list[str], rows: int) -> list[Line]:
+def _plot(label: str, values: Sequence[float], show: Callable[[float], str], inks: list[str], rows: int) -> list[Spans]:
     peak = max(values, default=0)
     # Short of the top, so that one plot does not run into the next.
     eighths = [max(1, math.ceil(value / (peak or 1) * (rows * 8 - 2))) for value in values]
-    lines: list[Line] = []
+    lines: list[Spans] = []
     for row in reversed(range(rows)):
         bars = [(_LEVELS[max(0, min(8, height - row * 8))], ink) for height, ink in zip(eighths, inks, strict=True)]
         scale = f" max {show(peak)}" if row == rows - 1 else ""

@@ -1,47 +1,41 @@
-"""The transcript's side that faces Textual: frames, strips and selection."""
-
-from __future__ import annotations
+"""Drawing the transcript in Textual: frames, strips and selection."""
 
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from rich.style import Style
-from textual.geometry import Region
+from textual.geometry import Region, Size
+from textual.selection import Selection
 from textual.strip import Strip
+from textual.timer import Timer
 from textual.widget import Widget
 
-from mimo_tui.widgets.canvas import has_exact_colours
-from mimo_tui.widgets.markdown.lines import BLANK, Line
-from mimo_tui.widgets.transcript import marks
-from mimo_tui.widgets.transcript.history import History
+from mimo_tui.widgets.text.palette import palette_for
+from mimo_tui.widgets.text.styled import BLANK, Line
+from mimo_tui.widgets.transcript import highlights
+from mimo_tui.widgets.transcript.entries import EntryCache
 from mimo_tui.widgets.transcript.painter import FRAME, LEFT, Painter, with_more_mark
-from mimo_tui.widgets.transcript.palette import Palette
 from mimo_tui.widgets.transcript.search import Search
 from mimo_tui.widgets.transcript.viewport import NARROWEST, Row, Viewport
 from mimo_tui.widgets.transcript.welcome import Welcome
 
-if TYPE_CHECKING:
-    from textual.selection import Selection
-    from textual.timer import Timer
-
 _FRAME_SECONDS = 1 / 22
 
 
-class Canvas(Widget):
+class Renderer(Widget):
     """Draws a viewport, and repaints only the rows that differ from the last frame."""
 
-    def __init__(self, zone: str, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, zone: str) -> None:
+        super().__init__()
         self.auto_links = False
-        self._viewport = Viewport(History(None, zone), NARROWEST, 0)
+        self._viewport = Viewport(EntryCache(None, zone), NARROWEST, 0)
         self._search: Search | None = None
         self._welcome = Welcome()
         self._rows: list[Row] = []
         self._thumb = range(0)
         self._strips: list[Strip] = []
         self._painter: Painter | None = None
-        self._drawn_size = self._size
+        self._drawn_size = Size(0, 0)
         self._drawn_at = 0.0
         self._frame_timer: Timer | None = None
         self._frame_queued = False
@@ -71,29 +65,27 @@ class Canvas(Widget):
 
     def _fitted(self) -> Viewport:
         """The viewport, at the widget's present size and with all that has been streamed."""
-        self._viewport.history.settle()
+        self._viewport.entries.settle()
         self._viewport.resize(self.size.width - FRAME, self.size.height)
         return self._viewport
 
     def _compose_frame(self) -> None:
         if self._painter is None or self.size != self._drawn_size:
             background = self.background_colors[1]
-            exact = has_exact_colours(self.app)
-            palette = Palette(self.app.theme_variables, background, colourless=self.app.no_color, exact=exact)
-            self._painter = Painter(self.size.width, palette, self.get_line_filters(), background)
+            self._painter = Painter(self.size.width, palette_for(self), self.get_line_filters(), background)
             self._drawn_size = self.size
         viewport = self._fitted()
         self._rows = viewport.rows()
         self._thumb = viewport.thumb(self._rows[0][0]) if self._rows else range(0)
-        lines = self._marked_lines() if viewport.history.ids else self._welcome.lines(viewport.width, viewport.height)
+        lines = self._marked_lines() if viewport.entries.ids else self._welcome.lines(viewport.width, viewport.height)
         self._strips = self._painter.paint(lines + [BLANK] * (viewport.height - len(lines)), self._thumb)
 
     def _marked_lines(self) -> list[Line]:
         rows = self._rows
         if self._search:
-            rows = marks.with_matches(rows, self._search.pattern, self._search.current)
+            rows = highlights.with_matches(rows, self._search.pattern, self._search.current)
         if selection := self.text_selection:
-            rows = marks.with_selection(rows, selection)
+            rows = highlights.with_selection(rows, selection)
         lines = [line for _, line in rows]
         if lines and not self._viewport.following:
             lines[-1] = with_more_mark(lines[-1], self._viewport.width)
@@ -119,14 +111,14 @@ class Canvas(Widget):
         if not self._rows:
             return Strip.blank(self.size.width)
         place, line = self._rows[min(y, len(self._rows) - 1)]
-        text, number = line.text, marks.row_number(place)
+        text, number = line.text, highlights.row_number(place)
         if y >= len(self._rows):
             return Strip([Segment("", Style.from_meta({"offset": (len(text), number)}))])
         style = Style.from_meta({"offset": (0, number)})
         return Strip([Segment(" " * LEFT, style), Segment(text, style)])
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
-        return marks.selected_text(self._fitted(), selection), "\n"
+        return highlights.selected_text(self._fitted(), selection), "\n"
 
     def selection_updated(self, selection: Selection | None) -> None:
         self._draw_soon()

@@ -1,6 +1,6 @@
 """The signs for kinds of task and outcomes of runs. Each differs in shape as well as in colour."""
 
-from mimo_tui.widgets.canvas import Span
+from mimo_tui.widgets.text.styled import Span
 
 KINDS = {"prompt": "◆", "command": "$", "reminder": "♪", "watch": "◉", "loop": "↻"}
 TONES = {"plain": "", "busy": "secondary bold", "attention": "warning bold", "muted": "muted"}

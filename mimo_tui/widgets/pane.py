@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from textual.geometry import Size
 
-from mimo_tui.widgets.canvas import Line, spread
-from mimo_tui.widgets.tasks.rows import Rows
+from mimo_tui.widgets.rows import Rows
+from mimo_tui.widgets.text.styled import Spans, spread
 
 
 class Pane(Rows):
     """`write` gives the lines for a width. A bar in the margin shows the focus."""
 
-    def __init__(self, write: Callable[[int], list[Line]], *, id: str, shows_focus: bool = True) -> None:
+    def __init__(self, write: Callable[[int], list[Spans]], *, id: str, shows_focus: bool = True) -> None:
         super().__init__(id=id)
         self._write = write
         self._shows_focus = shows_focus
-        self._written: tuple[int, list[Line]] | None = None
+        self._written: tuple[int, list[Spans]] | None = None
 
     def rewrite(self) -> None:
         self._written = None
@@ -23,7 +23,7 @@ class Pane(Rows):
         if self.styles.is_auto_height:
             self.refresh(layout=True)
 
-    def _text(self, width: int) -> list[Line]:
+    def _text(self, width: int) -> list[Spans]:
         if self._written is None or self._written[0] != width:
             self._written = (width, self._write(width - 2))
         return self._written[1]
@@ -31,7 +31,7 @@ class Pane(Rows):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._text(width))
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         text = self._text(width)
         self.total = len(text)
         margin = ("│" if self.has_focus and self._shows_focus else " ", "primary")

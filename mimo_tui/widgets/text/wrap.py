@@ -1,20 +1,20 @@
-"""Fitting text to a width in cells."""
+"""Word wrap."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from rich.cells import get_character_cell_size
 
-from mimo_tui.widgets.markdown.lines import Line, Span, width_of
+from mimo_tui.base.text import printable
+from mimo_tui.widgets.text.styled import EMOJI_FORM, Line, Span, Spans, cell_edges
 
 LONGEST_LINE = 4000
 """Longer source lines are broken, which bounds the cost of laying out any one of them."""
 
 _NEVER_FIRST = frozenset("，。、；：？！）》〉」』】〕”’…,.;:?!)]}%")
 _NEVER_LAST = frozenset("（《〈「『【〔“‘([{")
-_EMOJI_FORM, _JOINER = "\ufe0f", "\u200d"
+JOINER = "\u200d"
 _SPACES = re.compile(" *")
 
 
@@ -56,36 +56,24 @@ def wrap(spans: Sequence[Span], width: int) -> list[Line]:
     return lines
 
 
-def shorten(spans: Sequence[Span], width: int) -> tuple[Span, ...]:
-    """One line's spans, cut with an ellipsis if they are wider than `width`."""
-    if width_of(spans) <= width:
-        return tuple(spans)
-    kept: list[Span] = []
-    room = width - 1
-    for text, ink in spans:
-        edges = _edges(text)
-        fitting = bisect_right(edges, room) - 1
-        if fitting < len(text):
-            return (*kept, (text[:fitting] + "…", ink)) if room >= 0 else ()
-        kept.append((text, ink))
-        room -= edges[-1]
-    return tuple(kept)
+def wrapped(text: str, width: int) -> list[str]:
+    """Any text as printable lines of at most `width` cells."""
+    text = printable(text).expandtabs(4).rstrip()
+    return [text[start:end].rstrip() for start, end in _ranges(text, max(width, 2))]
 
 
-def _edges(text: str) -> Sequence[int]:
-    """The column at which each character starts, and the last ends. Emoji sequences are overestimated."""
-    if text.isascii():
-        return range(len(text) + 1)
-    return [0, *accumulate([1 if char == _EMOJI_FORM else get_character_cell_size(char) for char in text])]
+def paragraph(text: str, width: int, ink: str = "") -> list[Spans]:
+    """Any text, wrapped, in one ink. Empty text takes no row."""
+    return [[(line, ink)] for line in wrapped(text, width)] if text else []
 
 
 def _ranges(text: str, width: int) -> Iterator[tuple[int, int]]:
     base = 0
     for line in text.split("\n"):
-        edges = _edges(line)
+        edges = cell_edges(line)
         start = 0
         while edges[-1] - edges[start] > width:
-            end = _break_before(line, start, bisect_right(edges, edges[start] + width, start) - 1)
+            end = break_before(line, start, bisect_right(edges, edges[start] + width, start) - 1)
             yield base + start, base + end
             start = spaces.end() if (spaces := _SPACES.match(line, end)) else end
         if start < len(line) or not line:
@@ -93,18 +81,18 @@ def _ranges(text: str, width: int) -> Iterator[tuple[int, int]]:
         base += len(line) + 1
 
 
-def _break_before(line: str, start: int, limit: int) -> int:
+def break_before(line: str, start: int, limit: int) -> int:
     """The last good place to break, at or before `limit`."""
     for at in range(limit, start, -1):
         before, after = line[at - 1], line[at]
         if before != " " and (after == " " or _parts_freely(before, after)):
             return at
-    return limit - 1 if line[limit] == _EMOJI_FORM and limit - 1 > start else limit
+    return limit - 1 if line[limit] == EMOJI_FORM and limit - 1 > start else limit
 
 
 def _parts_freely(before: str, after: str) -> bool:
     """Chinese and Japanese break between any two characters, except to strand a punctuation mark."""
-    if max(before, after) < "\u2e80" or after in _NEVER_FIRST or before in _NEVER_LAST or before == _JOINER:
+    if max(before, after) < "\u2e80" or after in _NEVER_FIRST or before in _NEVER_LAST or before == JOINER:
         return False
     sizes = get_character_cell_size(before), get_character_cell_size(after)
     return 2 in sizes and sizes[1] > 0

@@ -5,8 +5,9 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 
-from mimo_tui.widgets.canvas import Line, LineCanvas, highlighted
+from mimo_tui.widgets.canvas import LineCanvas
 from mimo_tui.widgets.keys import KeyTaker
+from mimo_tui.widgets.text.styled import Spans, highlighted
 
 _WHEEL_LINES = 3
 
@@ -42,14 +43,14 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         self._first_line, self._row_height = first_line, row_height
         return self._window
 
-    def with_scrollbar(self, lines: list[Line]) -> list[Line]:
+    def with_scrollbar(self, lines: list[Spans]) -> list[Spans]:
         """The window's lines, each one cell longer to show where in the list they are."""
         hidden = self.total - len(self._window)
         if hidden <= 0:
             return lines
         size = max(1, len(lines) * len(self._window) // self.total)
         start = round((len(lines) - size) * self._window.start / hidden)
-        return [[*line, ("▐" if start <= y < start + size else " ", "faint")] for y, line in enumerate(lines)]
+        return [[*line, ("▐" if start <= y < start + size else " ", "rule")] for y, line in enumerate(lines)]
 
     def go(self, index: int) -> None:
         self.index = max(0, min(index, self.total - 1))
@@ -93,6 +94,6 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         self.redraw()
 
 
-def marked(line: Line, selected: bool) -> Line:
+def marked(line: Spans, selected: bool) -> Spans:
     """`line` behind a one-cell margin that shows whether it is selected."""
     return highlighted([("▌", "primary"), *line]) if selected else [(" ", ""), *line]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from textual.selection import Selection
 
-from mimo_tui.widgets.markdown.lines import Line, Span
+from mimo_tui.widgets.text.styled import Line, Span
 from mimo_tui.widgets.transcript.viewport import GAP, Place, Row, Viewport
 
 _RANGE = 1 << 32

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from rich.style import Style
 from textual.color import Color
+from textual.widget import Widget
 
 _COLOURS = ("primary", "secondary", "accent", "success", "warning", "error")
 _FAINT = 0.2
+_LEGIBLE_CONTRAST = 0.35
 _SYNTAX = {"keyword": "accent", "string": "success", "number": "warning", "function": "primary", "type": "secondary"}
 
 
@@ -19,7 +21,7 @@ class Palette(dict[str, Style]):
         foreground = Color.parse(variables["foreground"])
         colours = {name: Color.parse(variables[name]) for name in _COLOURS}
         roles = {name: Style(color=_readable(variables, name, background).rich_color) for name in _COLOURS}
-        roles |= {name: Style.parse(name) for name in ("bold", "italic", "strike")}
+        roles |= {name: Style.parse(name) for name in ("bold", "italic", "strike", "reverse")}
         roles |= {token: roles[colour] for token, colour in _SYNTAX.items()}
         blends = background.ansi is None and foreground.ansi is None
         roles |= _tints(colours, foreground, background, exact) if blends else _attributes()
@@ -44,10 +46,17 @@ class Palette(dict[str, Style]):
         return style
 
 
+def palette_for(widget: Widget) -> Palette:
+    app = widget.app
+    exact = app.is_headless or app.console.color_system == "truecolor"
+    return Palette(app.theme_variables, widget.background_colors[1], colourless=app.no_color, exact=exact)
+
+
 def _readable(variables: Mapping[str, str], name: str, background: Color) -> Color:
-    """The theme's variant of a colour for text, unless that is an expression only CSS can work out."""
-    value = variables[f"text-{name}"]
-    return background + Color.parse(variables[name] if value.endswith("%") else value)
+    """The theme's colour if it stands out, else its shade for text, unless only CSS can work that one out."""
+    colour, shade = Color.parse(variables[name]), variables[f"text-{name}"]
+    stands_out = abs(colour.brightness - background.brightness) > _LEGIBLE_CONTRAST
+    return background + (colour if stands_out or shade.endswith("%") else Color.parse(shade))
 
 
 def _tints(colours: Mapping[str, Color], foreground: Color, background: Color, exact: bool) -> dict[str, Style]:
@@ -61,6 +70,7 @@ def _tints(colours: Mapping[str, Color], foreground: Color, background: Color, e
         "rule": Style(color=background.blend(foreground, 0.3, 1).rich_color),
         "code": ground(foreground, 0.06),
         "user": ground(colours["primary"], 0.13),
+        "highlighted": ground(colours["primary"], 0.13),
         "added": ground(colours["success"], 0.12),
         "removed": ground(colours["error"], 0.12),
         "selected": ground(colours["primary"], 0.4) + Style(color=foreground.rich_color),
@@ -70,5 +80,5 @@ def _tints(colours: Mapping[str, Color], foreground: Color, background: Color, e
 
 def _attributes() -> dict[str, Style]:
     """The terminal's own colours are unknown, so nothing can be blended with them."""
-    dim, plain = Style(dim=True), Style()
-    return {"muted": dim, "rule": dim, "code": plain, "user": Style(bold=True), "added": plain, "removed": plain}
+    grounds = dict.fromkeys(("code", "highlighted", "added", "removed"), Style())
+    return {"muted": Style(dim=True), "rule": Style(dim=True), "user": Style(bold=True), **grounds}

@@ -1,0 +1,1 @@
+"""Styled text, word wrap and colours, for every widget. Text is never markup."""
