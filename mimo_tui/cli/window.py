@@ -63,11 +63,11 @@ def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Session":
 
 def _warm_up(session: "Session") -> None:
     from mimo_tui.cli.build import warm_up
-    from mimo_tui.tui.launch import catch_up
+    from mimo_tui.widgets import markdown
 
     try:
         warm_up(session.model_if_any())
-        catch_up(session, Commands(session))
+        markdown.warm_up()
     finally:
         gc.freeze()  # what exists by now lasts, so no later collection need look at it
         gc.enable()

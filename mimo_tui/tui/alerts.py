@@ -3,48 +3,56 @@
 import os
 from collections.abc import Sequence
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from textual.notifications import SeverityLevel
 
 from mimo_tui.base.text import count, one_line
+from mimo_tui.session.session import Session
 from mimo_tui.views.events import Alerted
 from mimo_tui.views.transcript import gist
-from mimo_tui.widgets.keys import key_names
-
-if TYPE_CHECKING:
-    from mimo_tui.tui.app import MimoApp
 
 _SECONDS_APART = 2
 _NAMED = 3
 
 
+class AlertOutput(Protocol):
+    def notify(self, message: str, *, title: str, severity: SeverityLevel, markup: bool) -> None: ...
+
+    def bell(self) -> None: ...
+
+    def write_to_terminal(self, sequence: str) -> None: ...
+
+
 class Alerter:
     """Alerts that come close together are told as one."""
 
-    def __init__(self, app: "MimoApp") -> None:
-        self._app = app
+    def __init__(self, session: Session, output: AlertOutput, answer_key: str) -> None:
+        self._session = session
+        self._output = output
+        self._answer_key = answer_key
         self._waiting: list[Alerted] = []
         self._quiet_until = 0.0
 
     def add(self, alert: Alerted) -> None:
         self._waiting.append(alert)
 
-    def flush(self) -> None:
+    def flush(self, *, chat_is_in_view: bool) -> None:
         if not self._waiting or monotonic() < self._quiet_until:
             return
         alerts, self._waiting, self._quiet_until = self._waiting, [], monotonic() + _SECONDS_APART
-        app, settings = self._app, self._app.session.config.settings
-        if unseen := [alert for alert in alerts if not (alert.on_screen and app.chat_is_in_view)]:
+        settings = self._session.config.settings
+        if unseen := [alert for alert in alerts if not (alert.on_screen and chat_is_in_view)]:
             title, body = _in_words(unseen)
             kinds = {alert.kind for alert in unseen}
-            body += f"\n{key_names(app)['app.answer']} to answer" * ("question" in kinds)
+            if "question" in kinds:
+                body += f"\n{self._answer_key} to answer"
             severity: SeverityLevel = "warning" if kinds & {"failure", "question"} else "information"
-            app.notify(body, title=title, severity=severity, markup=False)
+            self._output.notify(body, title=title, severity=severity, markup=False)
         if settings.bell:
-            app.bell()
-        if settings.desktop_notifications and not app.session.has_desktop():
-            app.write_to_terminal(notification(*_in_words(alerts)))
+            self._output.bell()
+        if settings.desktop_notifications and not self._session.has_desktop():
+            self._output.write_to_terminal(notification(*_in_words(alerts)))
 
 
 def _in_words(alerts: Sequence[Alerted]) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The conversation picker."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -8,6 +9,7 @@ from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import count, one_line
 from mimo_tui.scheduler.when.zones import show_time
 from mimo_tui.session.session import Session
+from mimo_tui.tui.worker import Worker
 from mimo_tui.views.session import ConversationView
 from mimo_tui.widgets.bars import short_path
 from mimo_tui.widgets.keys import key_names
@@ -24,9 +26,10 @@ class ConversationPicker(Picker):
         Binding("ctrl+x", "delete", "Delete", id="conversations.delete"),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, worker: Worker) -> None:
         super().__init__("Conversations")
         self._session = session
+        self._worker = worker
         self._search = ""
         self._renaming = self._deleting = ""
         self.field.reset("", _SEARCH)
@@ -42,17 +45,17 @@ class ConversationPicker(Picker):
             self.say("")
 
     def action_choose(self) -> None:
-        if not self._renaming:
-            return super().action_choose()
-        try:
-            self._session.library.rename(self._renaming, self.field.text)
-        except Problem as problem:
-            self.say(f"✗ {problem}", "error")
+        if self._renaming:
+            rename = partial(self._session.library.rename, self._renaming, self.field.text)
+            self._worker.submit(rename, lambda _: self._end_renaming(), self.show_problem, holds_keys=True)
         else:
-            self._end_renaming()
+            super().action_choose()
 
     def action_close(self) -> None:
-        self._end_renaming() if self._renaming else super().action_close()
+        if self._renaming:
+            self._end_renaming()
+        else:
+            super().action_close()
 
     def action_rename(self) -> None:
         if option := self.selected:
@@ -66,12 +69,8 @@ class ConversationPicker(Picker):
         if self._deleting != option.value:
             self._deleting, key = option.value, key_names(self)["conversations.delete"]
             return self.say(f"Press {key} again to delete “{one_line(option.label, 40)}” for good.", "warning bold")
-        try:
-            self._session.delete(option.value)
-        except Problem as problem:
-            self.say(f"✗ {problem}", "error")
-        else:
-            self._read()
+        delete = partial(self._session.delete, option.value)
+        self._worker.submit(delete, lambda _: self._read(), self.show_problem, holds_keys=True)
 
     def _end_renaming(self) -> None:
         renamed, self._renaming = self._renaming, ""
@@ -82,8 +81,9 @@ class ConversationPicker(Picker):
         try:
             self.offer([self._option(view) for view in self._session.library.conversations(self._search)], selected)
         except Problem as problem:
-            return self.say(f"✗ {problem}", "error")
-        self.say("" if self.selected else "Nothing matches." if self._search else "There are no conversations yet.")
+            return self.show_problem(problem)
+        none_found = "Nothing matches." if self._search else "There are no conversations yet."
+        self.say("" if self.selected else none_found)
 
     def _option(self, view: ConversationView) -> Option:
         session = self._session

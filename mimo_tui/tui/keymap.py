@@ -6,20 +6,20 @@ from itertools import combinations
 
 from textual.binding import Binding
 from textual.dom import DOMNode
-from textual.keys import Keys, _character_to_key, key_to_character
+from textual.keys import Keys, key_to_character
 
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line
 from mimo_tui.tui.conversations import ConversationPicker
 from mimo_tui.widgets.find import FindBar
 from mimo_tui.widgets.prompt.box import PromptEditor
-from mimo_tui.widgets.question import Asked
+from mimo_tui.widgets.question import QuestionText
 from mimo_tui.widgets.tasks.agenda import AgendaScreen
 from mimo_tui.widgets.tasks.details import TaskDetailsScreen
 from mimo_tui.widgets.tasks.form import TaskForm
 from mimo_tui.widgets.tasks.sidebar import Sidebar
 
-_OWNERS = (PromptEditor, Sidebar, Asked, FindBar, ConversationPicker, TaskForm, TaskDetailsScreen, AgendaScreen)
+_OWNERS = (PromptEditor, Sidebar, QuestionText, FindBar, ConversationPicker, TaskForm, TaskDetailsScreen, AgendaScreen)
 # The groups of bindings that are live at once. Where `prompt` is among them, text is being typed.
 _TOGETHER = (
     {"app", "prompt"},
@@ -67,7 +67,8 @@ def checked(wanted: Mapping[str, str], bindings: Mapping[str, Binding]) -> tuple
 def _key(text: str, binding_id: str) -> str:
     *modifiers, base = re.split(r"\s*[+-]\s*(?=.)", text.strip())
     base = base if len(base) == 1 and not modifiers else _SPELLINGS.get(base.lower(), base.lower())
-    base = _character_to_key(base) if len(base) == 1 else base
+    if len(base) == 1:
+        base = next(iter(Binding.make_bindings([(base, "")]))).key  # Textual's name for it: ? is question_mark
     held = {_MODIFIERS.get(modifier.lower(), "") for modifier in modifiers}
     is_text = base == "space" or (base not in _NAMED and key_to_character(base) is not None)
     if "" in held or not (is_text or base in _NAMED):

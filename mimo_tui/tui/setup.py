@@ -1,14 +1,16 @@
 """The set-up panel: a provider, its key, a model, and a test request."""
 
-import threading
 from collections.abc import Callable
-from typing import Literal, TypeVar
+from functools import partial
+from typing import Any, Literal, TypeVar
 
 from mimo_tui.agent.llm.faults import Fault
+from mimo_tui.agent.llm.models import Model
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.session.connections import Connection, connection_at, connections
 from mimo_tui.session.session import Session
+from mimo_tui.tui.worker import Worker
 from mimo_tui.widgets.picker import Option, Picker, matching
 
 Found = TypeVar("Found")
@@ -26,9 +28,10 @@ class SetupPanel(Picker):
     SetupPanel.-no-list > #frame { height: auto; padding: 1 0; & > Options { display: none; } }
     """
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, worker: Worker) -> None:
         super().__init__("Connect a model")
         self._session = session
+        self._worker = worker
         self._connections = connections(session.config.settings)
         self._connection = self._connections["mimo"]
         self._step: Step = "provider"
@@ -73,16 +76,18 @@ class SetupPanel(Picker):
             if not self._is_testing:
                 steps[self._step]()
         except Problem as problem:
-            self.say(f"✗ {problem}", "error")
+            self.show_problem(problem)
 
     def _take_provider(self) -> None:
         value = self.selected.value if self.selected else ""
         if "/" in value:
-            self._session.choose_model(value)
-            self._done()
+            self._use(partial(self._session.choose_model, value))
         elif value:
             self._connection = self._connections[value]
-            self._ask_key() if self._connection.provider.needs_key else self._list_models()
+            if self._connection.provider.needs_key:
+                self._ask_key()
+            else:
+                self._list_models()
         else:
             self._begin("url", "Another server: base URL", "https://example.com/v1", "Most base URLs end in /v1.")
 
@@ -92,8 +97,9 @@ class SetupPanel(Picker):
 
     def _ask_key(self, fault: str = "") -> None:
         provider = self._connection.provider
-        empty = ", or leave empty to keep the one you have" if provider.key else ""
-        empty = empty or ("" if provider.needs_key else ", or leave empty if it needs none")
+        empty = "" if provider.needs_key else ", or leave empty if it needs none"
+        if provider.key:
+            empty = ", or leave empty to keep the one you have"
         note = f"The key is sent only to {provider.base_url}, and saved in config.toml, which only you can read."
         self._begin("key", f"{provider.title}: API key", f"Paste the key{empty}", note)
         if fault:
@@ -109,7 +115,7 @@ class SetupPanel(Picker):
         provider = self._connection.provider
         self._begin("model", f"{provider.title}: model", "Choose a model, or type its name", "Asking for its models…")
         self._show_models(list(provider.models), "Asking for its models…")
-        self._aside(self._connection.models, self._show_models, self._cannot_list)
+        self._ask_provider(self._connection.models, self._show_models, self._cannot_list)
 
     def _show_models(self, names: list[str], note: str = "", ink: str = "muted") -> None:
         self.all_options = [Option(name, name) for name in names]
@@ -130,11 +136,8 @@ class SetupPanel(Picker):
             return self._save(name)
         self._is_testing = True
         self.say(f"Testing {name}…", "secondary bold")
-        self._aside(
-            lambda cancel: self._connection.check(name, cancel),
-            lambda _: self._save(name),
-            lambda problem: self._test_failed(name, problem),
-        )
+        check = partial(self._connection.check, name)
+        self._ask_provider(check, lambda _: self._save(name), partial(self._test_failed, name))
 
     def _test_failed(self, name: str, problem: Problem) -> None:
         if _blames_key(problem):
@@ -143,13 +146,14 @@ class SetupPanel(Picker):
         self.say(f"✗ {problem}\nChoose another model, or press Enter again to save this one untested.", "error")
 
     def _save(self, name: str) -> None:
-        self._connection.save(self._session, name)
-        self._done()
+        self._use(partial(self._connection.save, self._session, name))
 
-    def _done(self) -> None:
-        model = self._session.model()
-        self._session.tell(f"The model is {model.ref}. {model.provider.caution}".strip())
-        self.finish(None)
+    def _use(self, choose: Callable[[], Model]) -> None:
+        def run() -> None:
+            model = choose()
+            self._session.tell(f"The model is {model.ref}. {model.provider.caution}".strip())
+
+        self._worker.submit(run, self.finish, self.show_problem, holds_keys=True)
 
     def _begin(self, step: Step, title: str, placeholder: str, note: str) -> None:
         self._step, self.all_options, self._note_for_step, self._failed_model = step, [], (note, "muted"), ""
@@ -158,28 +162,19 @@ class SetupPanel(Picker):
         self.field.reset("", placeholder, masked=step == "key")
         self.narrow()
 
-    def _aside(
+    def _ask_provider(
         self, work: Callable[[Cancel], Found], then: Callable[[Found], None], failed: Callable[[Problem], None]
     ) -> None:
         """Make a request on a thread of its own, in place of any earlier one."""
         self._request.set("superseded")
         self._request = cancel = Cancel()
 
-        def run() -> None:
-            try:
-                self.call_later(report, then, work(cancel))
-            except Problem as problem:
-                self.call_later(report, failed, problem)
-
-        def report(take: Callable[[object], None], outcome: object) -> None:
+        def report(take: Callable[[Any], None], outcome: object) -> None:
             if self.is_active and not cancel.is_set:
                 self._is_testing = False
-                try:
-                    take(outcome)
-                except Problem as problem:
-                    self.say(f"✗ {problem}", "error")
+                take(outcome)
 
-        threading.Thread(target=run, name="setup", daemon=True).start()
+        self._worker.spawn("setup", partial(work, cancel), partial(report, then), partial(report, failed))
 
 
 def _provider_option(connection: Connection) -> Option:

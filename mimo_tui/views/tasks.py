@@ -3,11 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from typing import Literal, Protocol
 
 from mimo_tui.views.session import QuestionView
 
 Tone = Literal["plain", "busy", "attention", "muted"]
+
+
+class TaskAction(StrEnum):
+    """What a key of the sidebar asks for."""
+
+    OPEN = "open"
+    CANCEL = "cancel"
+    PAUSE = "pause"
+    RUN = "run"
+    EDIT = "edit"
+    SNOOZE = "snooze"
+    UNDO = "undo"
+    NEW = "new"
+    AGENDA = "agenda"
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ class StatusLine(LineCanvas):
             line.append(("read-only: open elsewhere   ", "warning bold"))
         if status.activity:
             seconds = int((now - self._busy_since).total_seconds())
-            elapsed = "" if seconds < 1 else f" {seconds}s" if seconds < 60 else f" {seconds // 60}m {seconds % 60}s"
+            elapsed = f" {seconds // 60}m {seconds % 60}s".removeprefix(" 0m") if seconds > 0 else ""
             line += [(f"● {fit(status.activity, width // 2)}", "secondary bold"), (f"{elapsed}   ", "muted")]
         if status.queued:
             line.append((f"{len(status.queued)} queued: {fit(status.queued[0], width // 6)}   ", "warning"))

@@ -23,7 +23,7 @@ class FindBar(Field):
     ]
 
     def __init__(self, transcript: Transcript) -> None:
-        super().__init__("", "", 1, self._search)
+        super().__init__()
         self._transcript = transcript
         self._matches = 0
 
@@ -31,14 +31,14 @@ class FindBar(Field):
         self.display = True
         self.reset(text, "Search this conversation")
         self.screen.set_focus(self, scroll_visible=False)
-        self._search()
+        self.on_field_changed()
 
     def close(self) -> None:
         if self.display:
             self.display = False
             self._transcript.find("")
 
-    def _search(self) -> None:
+    def on_field_changed(self) -> None:
         self._matches = self._transcript.find(self.text)
         self._say(self._matches)
 
@@ -48,5 +48,6 @@ class FindBar(Field):
     def _say(self, position: int) -> None:
         keys = key_names(self)
         place = f"{position:,} of {self._matches:,} · {keys['find.older']} older · {keys['find.newer']} newer"
-        title = f"Find: {place if self._matches else 'no match'}" if self.text.strip() else "Find"
+        outcome = place if self._matches else "no match"
+        title = f"Find: {outcome}" if self.text.strip() else "Find"
         self.border_title = Content(f" {title} · {key_names(self.app)['app.interrupt']} close ")

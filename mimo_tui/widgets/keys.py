@@ -1,23 +1,16 @@
-"""Bindings as the user has remapped them, and the order in which keys are handled."""
+"""Bindings as the user has remapped them."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
-from textual.app import App
 from textual.binding import Binding, BindingsMap
 from textual.dom import DOMNode
-from textual.events import Event, Key, Paste
+from textual.events import Key
 from textual.keys import format_key
-from textual.screen import Screen
-from textual.widget import Widget
 
-Result = TypeVar("Result")
+from mimo_tui.widgets.compat.bindings import default_bindings
 
 
 def remapped(node: DOMNode) -> BindingsMap:
-    # Textual's public `active_bindings` answers only for the widget that has the focus at this moment.
-    bindings = node._bindings.copy()
-    bindings.apply_keymap(node.app._keymap)
+    bindings = default_bindings(node)
+    bindings.apply_keymap(getattr(node.app, "keymap", {}))
     return bindings
 
 
@@ -53,54 +46,3 @@ async def run_binding(node: DOMNode, event: Key) -> bool:
         if await node.app.run_action(binding.action, node):
             return True
     return False
-
-
-class KeyTaker(Widget):
-    """A widget that `OrderedApp` hands keys and pastes to while it has the focus."""
-
-    async def press(self, event: Key) -> bool:
-        """Act on a key, and say whether it was used."""
-        return await run_binding(self, event)
-
-    def paste(self, text: str) -> None:
-        """Pastes are dropped where there is nothing to type into."""
-
-
-class OrderedApp(App[None], inherit_bindings=False):
-    """Finishes with each key before it looks at the next: the focused widget has it first, then a dialog, then the app.
-
-    Textual queues keys at the focused widget and runs bindings later, so keys that arrive together with one that
-    moves the focus would go to the wrong widget.
-    """
-
-    ENABLE_COMMAND_PALETTE = False
-
-    async def on_event(self, event: Event) -> None:
-        if not isinstance(event, Key | Paste):
-            return await super().on_event(event)
-        while self._next_callbacks:  # dialogs that are still opening or closing
-            await self._flush_next_callbacks()
-        self.app_focus = True
-        self.screen._update_auto_focus()
-        await self.take_input(event)
-
-    async def take_input(self, event: Key | Paste) -> None:
-        focused = self.screen.focused
-        if isinstance(event, Paste):
-            if isinstance(focused, KeyTaker):
-                focused.paste(event.text)
-        elif not (isinstance(focused, KeyTaker) and await focused.press(event)):
-            await self.take_spare_key(event)
-
-    async def take_spare_key(self, event: Key) -> None:
-        if not (self.screen.is_modal and await run_binding(self.screen, event)):
-            await run_binding(self, event)
-
-    def open_dialog(self, dialog: Screen[Result | None], then: Callable[[Result], object] | None = None) -> None:
-        """`then` is called with the dialog's result, if it has one."""
-
-        def closed(result: Result | None) -> None:
-            if then and result is not None:
-                then(result)
-
-        self.call_next(self.push_screen(dialog, closed))

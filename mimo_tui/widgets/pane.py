@@ -13,6 +13,7 @@ class Pane(Rows):
 
     def __init__(self, write: Callable[[int], list[Spans]], *, id: str, shows_focus: bool = True) -> None:
         super().__init__(id=id)
+        self.disable_messages(Rows.Moved, Rows.Opened)
         self._write = write
         self._shows_focus = shows_focus
         self._written: tuple[int, list[Spans]] | None = None

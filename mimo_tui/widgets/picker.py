@@ -1,12 +1,13 @@
 """A dialog for choosing from a list that narrows as one types."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from mimo_tui.base.errors import Problem
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.pane import Pane
 from mimo_tui.widgets.prompt.field import Field
@@ -37,18 +38,7 @@ def matching(options: Iterable[Option], text: str) -> list[Option]:
 
 
 class Options(Rows, can_focus=False):
-    def __init__(self, moved: Callable[[], None], choose: Callable[[], None]) -> None:
-        super().__init__()
-        self.options: Sequence[Option] = ()
-        self._moved = moved
-        self._choose = choose
-
-    def go(self, index: int) -> None:
-        super().go(index)
-        self._moved()
-
-    def open_row(self) -> None:
-        self._choose()
+    options: Sequence[Option] = ()
 
     def draw(self, width: int, height: int) -> list[Spans]:
         window, inner = self.window(0, height), width - 2
@@ -88,9 +78,9 @@ class Picker(Dialog[str]):
         """`start` is the value that is selected at first."""
         super().__init__(title)
         self.all_options = options
-        self.field = Field("", "Type to search", 1, self.narrow)
+        self.field = Field(placeholder="Type to search")
         self._start = start
-        self._list = Options(self.moved, self.action_choose)
+        self._list = Options()
         self._note = ("", "")
         self._note_pane = Pane(self._write_note, id="note")
         self._note_pane.can_focus = False
@@ -105,6 +95,15 @@ class Picker(Dialog[str]):
     def on_mount(self) -> None:
         self.narrow()
 
+    def on_field_changed(self) -> None:
+        self.narrow()
+
+    def on_rows_moved(self) -> None:
+        self.moved()
+
+    def on_rows_opened(self) -> None:
+        self.action_choose()
+
     def narrow(self) -> None:
         """Called at first, and whenever the text changes."""
         self.offer(matching(self.all_options, self.field.text), None if self.field.text else self._start)
@@ -115,12 +114,17 @@ class Picker(Dialog[str]):
 
     def offer(self, options: Sequence[Option], selected: str | None = None) -> None:
         self._list.options, self._list.total = options, len(options)
-        self._list.go(next((index for index, option in enumerate(options) if option.value == selected), 0))
+        with self.prevent(Rows.Moved):
+            self._list.go(next((index for index, option in enumerate(options) if option.value == selected), 0))
+        self.moved()
 
     def say(self, text: str, ink: str = "muted") -> None:
         if (text, ink) != self._note:
             self._note = (text, ink)
             self._note_pane.rewrite()
+
+    def show_problem(self, problem: Problem) -> None:
+        self.say(f"✗ {problem}", "error")
 
     def _write_note(self, width: int) -> list[Spans]:
         text, ink = self._note

@@ -1,6 +1,7 @@
 """Asking for permission: in a panel above the prompt for a typed turn, and in a dialog for a task."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
@@ -9,6 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.geometry import Size
+from textual.message import Message
 from textual.widget import Widget
 
 from mimo_tui.base.text import one_line
@@ -16,6 +18,7 @@ from mimo_tui.views.session import Choice, QuestionView
 from mimo_tui.views.transcript import diff_line
 from mimo_tui.widgets.canvas import LineCanvas
 from mimo_tui.widgets.dialog import Dialog
+from mimo_tui.widgets.input import post_in_order
 from mimo_tui.widgets.keys import key_names
 from mimo_tui.widgets.pane import Pane
 from mimo_tui.widgets.text.styled import Spans, width_of
@@ -26,7 +29,7 @@ _FOR_A_TURN: Mapping[Choice, str] = {"once": "once", "here": "this conversation"
 _FOR_A_TASK: Mapping[Choice, str] = {"once": "for this task", "always": "always", "no": "no"}
 
 
-class Asked(Pane):
+class QuestionText(Pane):
     """All that a yes would allow, and the keys that answer."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -36,13 +39,17 @@ class Asked(Pane):
         Binding("n", "answer('no')", "No", id="question.no"),
     ]
 
-    def __init__(self, choices: Mapping[Choice, str], answer: Callable[[Choice], None], share: float) -> None:
+    @dataclass
+    class Answered(Message):
+        question: QuestionView
+        choice: Choice
+
+    def __init__(self, choices: Mapping[Choice, str], share: float) -> None:
         """`share` is how much of the screen's height it may take."""
-        super().__init__(self._describe, id="asked", shows_focus=False)
+        super().__init__(self._describe, id="question", shows_focus=False)
         self.question: QuestionView | None = None
         self.choices = choices
         self._share = share
-        self._answer = answer
 
     def _describe(self, width: int) -> list[Spans]:
         if not (question := self.question):
@@ -63,28 +70,28 @@ class Asked(Pane):
         return lines
 
     def action_answer(self, choice: Choice) -> None:
-        if choice not in self.choices:
+        if choice not in self.choices or not self.question:
             raise SkipAction
-        self._answer(choice)
+        post_in_order(self, self.Answered(self.question, choice))
 
 
 class Answers(LineCanvas):
     DEFAULT_CSS = "Answers { height: 1; }"
     _IDS: ClassVar = {"once": "yes", "here": "conversation", "always": "always", "no": "no"}
 
-    def __init__(self, asked: Asked) -> None:
+    def __init__(self, text: QuestionText) -> None:
         super().__init__()
-        self._asked = asked
+        self._text = text
         self._ends: dict[Choice, int] = {}
 
     def on_mount(self) -> None:
-        self.watch(self._asked, "has_focus", self.redraw)
+        self.watch(self._text, "has_focus", self.redraw)
 
     def draw(self, width: int, height: int) -> list[Spans]:
-        keys, is_live = key_names(self._asked), self._asked.has_focus
+        keys, is_live = key_names(self._text), self._text.has_focus
         way_in = key_names(self.app).get("app.answer", "")
         line = [(" ", "")] if is_live else [(" ", ""), (f" {way_in} ", "warning reverse bold"), (" then ", "")]
-        for choice, words in self._asked.choices.items():
+        for choice, words in self._text.choices.items():
             key = keys[f"question.{self._IDS[choice]}"]
             line += [(f" {key} ", "warning reverse bold") if is_live else (key, "bold"), (f" {words}  ", "")]
             self._ends[choice] = width_of(line)
@@ -92,10 +99,10 @@ class Answers(LineCanvas):
 
     def on_click(self, event: events.Click) -> None:
         """The first click only wakes the answers, since the panel may have just appeared under the pointer."""
-        if not self._asked.has_focus:
-            self._asked.focus(scroll_visible=False)
+        if not self._text.has_focus:
+            self._text.focus(scroll_visible=False)
         elif choice := next((choice for choice, end in self._ends.items() if event.x < end), None):
-            self._asked.action_answer(choice)
+            self._text.action_answer(choice)
 
 
 class QuestionPanel(Widget):
@@ -104,43 +111,42 @@ class QuestionPanel(Widget):
     DEFAULT_CSS = """
     QuestionPanel {
         display: none; height: auto; border: round $warning; border-title-style: bold;
-        & > Asked { height: auto; }
+        & > QuestionText { height: auto; }
     }
     """
 
-    def __init__(self, answer: Callable[[QuestionView, Choice], None]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.asked = Asked(_FOR_A_TURN, self._choose, 0.45)
-        self._answer = answer
+        self.text = QuestionText(_FOR_A_TURN, 0.45)
 
     def compose(self) -> ComposeResult:
-        yield from (self.asked, Answers(self.asked))
+        yield from (self.text, Answers(self.text))
 
     def show(self, question: QuestionView | None) -> None:
-        self.asked.question, self.display = question, question is not None
+        self.text.question, self.display = question, question is not None
         if question:
             self.border_title = Content(f"Allow {one_line(question.tool)}?")
-            self.asked.rewrite()
-            self.asked.go(0)
-
-    def _choose(self, choice: Choice) -> None:
-        if self.asked.question:
-            self._answer(self.asked.question, choice)
+            self.text.rewrite()
+            self.text.go(0)
 
 
 class TaskQuestion(Dialog[Choice]):
     DEFAULT_CSS = """
     TaskQuestion > #frame {
         max-width: 100; padding: 1 0 0 0; border: round $warning;
-        & > Asked { height: auto; margin-bottom: 1; }
+        & > QuestionText { height: auto; margin-bottom: 1; }
     }
     """
-    AUTO_FOCUS = "Asked"
+    AUTO_FOCUS = "QuestionText"
 
     def __init__(self, task_name: str, question: QuestionView) -> None:
         super().__init__(f"Allow {question.tool} for “{task_name}”?")
-        self._asked = Asked(_FOR_A_TASK, self.finish, 0.7)
-        self._asked.question = question
+        self._text = QuestionText(_FOR_A_TASK, 0.7)
+        self._text.question = question
 
     def compose_body(self) -> ComposeResult:
-        yield from (self._asked, Answers(self._asked))
+        yield from (self._text, Answers(self._text))
+
+    def on_question_text_answered(self, message: QuestionText.Answered) -> None:
+        message.stop()
+        self.finish(message.choice)

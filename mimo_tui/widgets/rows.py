@@ -4,9 +4,10 @@ from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.message import Message
 
 from mimo_tui.widgets.canvas import LineCanvas
-from mimo_tui.widgets.keys import KeyTaker
+from mimo_tui.widgets.input import KeyTaker, post_in_order
 from mimo_tui.widgets.text.styled import Spans, highlighted
 
 _WHEEL_LINES = 3
@@ -23,6 +24,12 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         Binding("home", "first", "First row", id="list.first"),
         Binding("end", "last", "Last row", id="list.last"),
     ]
+
+    class Moved(Message):
+        """Another row has been selected."""
+
+    class Opened(Message):
+        """The selected row was double-clicked."""
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -53,12 +60,11 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         return [[*line, ("▐" if start <= y < start + size else " ", "rule")] for y, line in enumerate(lines)]
 
     def go(self, index: int) -> None:
-        self.index = max(0, min(index, self.total - 1))
+        before, self.index = self.index, max(0, min(index, self.total - 1))
         self._follow = True
         self.redraw()
-
-    def open_row(self) -> None:
-        """Called on a double click."""
+        if self.index != before:
+            post_in_order(self, self.Moved())
 
     def action_step(self, step: int) -> None:
         self.go(self.index + step)
@@ -77,7 +83,7 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         if (index := self._window.start + line // self._row_height) in self._window:
             self.go(index)
             if event.chain == 2:
-                self.open_row()
+                post_in_order(self, self.Opened())
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()

@@ -1,5 +1,7 @@
 """A list of themes that puts on whichever is selected."""
 
+from typing import Any
+
 from textual.app import App
 from textual.theme import BUILTIN_THEMES
 
@@ -11,12 +13,10 @@ class ThemePicker(Picker):
 
     DEFAULT_CSS = "ThemePicker { background: transparent; & > #frame { max-width: 44; } }"
 
-    def __init__(self, app: App[None]) -> None:
+    def __init__(self, app: App[Any]) -> None:
         themes = sorted(app.available_themes.values(), key=lambda theme: theme.name in BUILTIN_THEMES)
-        options = [
-            Option(theme.name, theme.name, "dark" if theme.dark else "light", "in use" * (theme.name == app.theme))
-            for theme in themes
-        ]
+        tags = {app.theme: "in use"}
+        options = [Option(t.name, t.name, "dark" if t.dark else "light", tags.get(t.name, "")) for t in themes]
         super().__init__("Theme", options, start=app.theme)
         self._earlier = app.theme
 

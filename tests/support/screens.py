@@ -3,7 +3,7 @@
 from contextlib import asynccontextmanager
 
 from mimo_tui.themes.builtin import DARK, LIGHT
-from mimo_tui.widgets.keys import OrderedApp
+from mimo_tui.widgets.input import OrderedApp
 
 HOSTILE = "[/] x [b \x1b]0;hi\x07"
 HOSTILE_SHOWN = "[/] x [b ␛]0;hi␇"
@@ -14,6 +14,7 @@ class Bare(OrderedApp):
         super().__init__()
         self.widgets = widgets
         self.requests = []
+        self.sent = []
         self.keys = []
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -21,6 +22,15 @@ class Bare(OrderedApp):
 
     def compose(self):
         yield from self.widgets
+
+    def on_prompt_editor_submitted(self, message):
+        self.sent.append(message.draft.text)
+
+    def on_sidebar_requested(self, message):
+        self.requests.append((message.action, message.task_id))
+
+    def on_sidebar_left(self):
+        self.requests.append(("leave", None))
 
     async def take_spare_key(self, event):
         self.keys.append(event.key)
@@ -38,6 +48,8 @@ async def settle(pilot):
     """Let messages, layout and painting finish, without the pilot's wait for an idle processor."""
     for _ in range(3):
         await pilot.pause(0)
+        while pilot.app.is_taking_input and pilot.app.return_code is None:
+            await pilot.pause(0)
 
 
 async def burst(pilot, *keys):

@@ -6,11 +6,16 @@ async with opened(rig) as ui:
 """
 
 import asyncio
+import os
+import threading
 import time
-from contextlib import asynccontextmanager
+import traceback
+from contextlib import asynccontextmanager, contextmanager
+from unittest import mock
 
+from mimo_tui import tui, widgets
 from mimo_tui.tui.app import MimoApp
-from mimo_tui.tui.launch import catch_up
+from mimo_tui.widgets import markdown
 from tests.support import screens
 from tests.support.rig import at
 
@@ -33,11 +38,20 @@ class Ui:
 
     @property
     def toasts(self):
-        return [f"{toast.title}: {toast.message}" for toast in self.app._notifications]
+        return [f"{toast.title}: {toast.message}" for toast in self.app.toasts]
 
     async def press(self, *keys):
-        """All in one read. A word that starts with a quote is typed."""
+        """All in one read, and until what they began has been written. A word that starts with a quote is typed."""
         await screens.burst(self.pilot, *keys)
+        await self.settle()
+
+    async def settle(self):
+        """Until the worker has done what it was given, and the screen shows that."""
+        if self.app.return_code is None:
+            done = threading.Event()
+            self.app.worker.submit(done.set)
+            await self.until(done.is_set)
+        await screens.settle(self.pilot)
 
     async def enter(self, *lines):
         for line in lines:
@@ -70,8 +84,27 @@ class Ui:
 
 @asynccontextmanager
 async def opened(rig, size=(120, 30), *, pick=False):
-    app = MimoApp(rig.session, rig.commands, lambda: catch_up(rig.session, rig.commands), pick=pick)
-    async with app.run_test(size=size, notifications=True) as pilot:
-        ui = Ui(rig, pilot)
-        await screens.settle(pilot)
-        yield ui
+    app = MimoApp(rig.session, rig.commands, markdown.warm_up, pick=pick)
+    with writes_on_this_thread(rig.core.db) as writes:
+        async with app.run_test(size=size, notifications=True) as pilot:
+            ui = Ui(rig, pilot)
+            await ui.settle()
+            yield ui
+    assert not writes, "the screen's thread wrote to the store:\n" + writes[0]
+
+
+@contextmanager
+def writes_on_this_thread(db):
+    """The stack of each transaction that the app's own code begins on this thread. A test's own do not count."""
+    writes, write, thread = [], db.write, threading.get_ident()
+    folders = tuple(os.path.dirname(package.__file__) for package in (tui, widgets))
+
+    def watched(*arguments, **options):
+        if threading.get_ident() == thread:
+            stack = traceback.extract_stack()
+            if any(frame.filename.startswith(folders) for frame in stack):
+                writes.append("".join(stack.format()))
+        return write(*arguments, **options)
+
+    with mock.patch.object(db, "write", watched):
+        yield writes

@@ -79,7 +79,7 @@ async def test_a_tasks_question_is_answered_from_the_sidebar(rig, model, project
     model.script(call("shell", command="touch made"), call("shell", command="touch made"), "Over.")
     async with opened(rig) as ui:
         await ui.enter("/loop 5m go")
-        await ui.sees("needs approval")
+        await ui.sees("needs approval", "enter reviews")
         await ui.press("ctrl+t", "enter")
         await ui.sees("Allow shell for “go”?", "for this task")
         await ui.press(key)

@@ -19,6 +19,7 @@ from typing import Any
 
 from textual import events
 from textual._xterm_parser import XTermParser
+from textual.app import App
 from textual.drivers import linux_driver
 from textual.message import Message
 
@@ -129,19 +130,20 @@ class _Stop(threading.Event):
 
 
 class Driver(linux_driver.LinuxDriver):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
         vars(linux_driver).update(KITTY_REPORT_ALL_KEYS=0, KITTY_REPORT_ASSOCIATED_TEXT=0)
         self._file = Output()  # type: ignore[assignment]
         self.exit_event = self._stop = _Stop()
 
     def _run_input_thread(self) -> None:
+        """Textual's own would end the app without recording the crash."""
         try:
-            self._read_input()
+            self.run_input_thread()
         except Exception as error:
             self._app.call_later(self._app._handle_exception, error)
 
-    def _read_input(self) -> None:
+    def run_input_thread(self) -> None:
         decoder, sources = InputDecoder(), [self.fileno, self._stop.readable]
         # What was typed before the terminal was made raw has had its Enter turned into a line feed.
         is_early = bool(select.select([self.fileno], [], [], 0)[0])

@@ -9,14 +9,14 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 
-class EagerScreen(Screen[None]):
+class DirectPaintScreen(Screen[None]):
     """Paints as soon as it has nothing else to do.
 
     Textual would wait for its next 60 Hz tick, and so hold a key's echo back for up to 17 ms after each frame of a
     reply. The transcript paces its own frames.
     """
 
-    def _on_idle(self) -> None:  # type: ignore[override]
+    def on_idle(self) -> None:
         if not self._dirty_widgets or self._layout_required or self._scroll_required:
             return
         is_plain = self is self.app.screen and not (self._repaint_required or self.app._batch_count)

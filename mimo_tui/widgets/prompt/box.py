@@ -3,21 +3,25 @@
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.message import Message
 from textual.widget import Widget
 
 from mimo_tui.views.session import Completion
+from mimo_tui.widgets.input import post_in_order
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.editor import Editor
 from mimo_tui.widgets.prompt.menu import Menu
 
 Complete = Callable[[str], Sequence[Completion]]
-History = Callable[[], Sequence[str]]
-Submit = Callable[[str], bool]
+"""Given the draft up to the cursor."""
+SentLines = Callable[[], Sequence[str]]
+"""Oldest first."""
 
 _LONGEST_COMPLETED = 4_000
 _REMEMBERED = 200
@@ -32,12 +36,17 @@ class PromptEditor(Editor):
         Binding("escape", "close_menu", "Close the menu", id="prompt.close_menu"),
     ]
 
-    def __init__(self, complete: Complete, history: History, submit: Submit) -> None:
+    @dataclass
+    class Submitted(Message):
+        """The draft has left the editor for the history. `PromptBox.take_back` returns it."""
+
+        draft: Draft
+
+    def __init__(self, complete: Complete, history: SentLines) -> None:
         super().__init__(placeholder="Ask, or say what to do and when")
-        self.menu = Menu(self.action_complete)
+        self.menu = Menu()
         self._complete = complete
         self._history = history
-        self._submit = submit
         self._sent: deque[str] = deque(maxlen=_REMEMBERED)
         # While walking the history: texts from the newest back, and the drafts visited, by steps back from the user's.
         self._past: list[str] = []
@@ -91,14 +100,10 @@ class PromptEditor(Editor):
             draft.replace(draft.cursor - 1, draft.cursor, "\n")
             self.edited()
         elif (text := draft.text).strip():
-            # Cleared first, so that `submit` can leave a new draft behind.
-            self.draft = Draft()
-            if self._submit(text):
-                self._sent.append(text)
-                self._back, self._past, self._visited = 0, [], {}
-            else:
-                self.draft = draft
+            self._sent.append(text)
+            self.draft, self._back, self._past, self._visited = Draft(), 0, [], {}
             self.show_without_menu()
+            post_in_order(self, self.Submitted(draft))
 
     def _enter_completes(self) -> bool:
         chosen, raw = self.menu.chosen, self.draft.raw
@@ -109,11 +114,7 @@ class PromptEditor(Editor):
 
 
 class PromptBox(Widget):
-    """The prompt.
-
-    `complete` gets the draft up to the cursor, and `history` gives earlier messages, oldest first. Enter calls
-    `submit` before the next key is read: True clears the draft and remembers it, False leaves it to be corrected.
-    """
+    """The editor, under its menu."""
 
     DEFAULT_CSS = """
     PromptBox {
@@ -122,13 +123,30 @@ class PromptBox(Widget):
     }
     """
 
-    def __init__(self, complete: Complete, history: History, submit: Submit, *, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self._editor = PromptEditor(complete, history, submit)
+    def __init__(self, complete: Complete, history: SentLines) -> None:
+        super().__init__()
+        self._editor = PromptEditor(complete, history)
+        self._refused: Draft | None = None
 
     def compose(self) -> ComposeResult:
         yield self._editor.menu
         yield self._editor
+
+    def on_menu_clicked(self) -> None:
+        self._editor.action_complete()
+
+    def on_prompt_editor_submitted(self) -> None:
+        self._refused = None
+
+    def take_back(self, draft: Draft) -> None:
+        """Put a refused draft before what has been typed since, or below one that was refused before it."""
+        editor = self._editor
+        if editor.draft is self._refused:
+            editor.draft.append(f"\n{draft.text}")
+        elif editor.text != draft.text:  # else Up has brought it back already
+            draft.append(editor.text)
+            editor.draft = self._refused = draft
+        editor.show_without_menu()
 
     @property
     def text(self) -> str:

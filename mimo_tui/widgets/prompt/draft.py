@@ -78,6 +78,9 @@ class Draft:
     def insert(self, text: str) -> None:
         self.replace(self.cursor, self.cursor, text)
 
+    def append(self, text: str) -> None:
+        self.replace(len(self.raw), len(self.raw), text)
+
     def paste(self, text: str) -> None:
         large = len(text) > _PASTE_CHARACTERS or len(text.splitlines()) > _PASTE_LINES
         self.replace(self.cursor, self.cursor, text, fold=large)

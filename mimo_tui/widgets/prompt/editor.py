@@ -11,7 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 
 from mimo_tui.widgets.canvas import LineCanvas
-from mimo_tui.widgets.keys import KeyTaker, typed
+from mimo_tui.widgets.input import KeyTaker
+from mimo_tui.widgets.keys import typed
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.wrapping import Wrapping
 from mimo_tui.widgets.text.styled import Spans, fit
@@ -46,8 +47,8 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
         Binding("ctrl+shift+z,alt+z", "redo", "Redo", id="prompt.redo"),
     ]
 
-    def __init__(self, text: str = "", *, placeholder: str = "", max_rows: int = 8, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, text: str = "", *, placeholder: str = "", max_rows: int = 8) -> None:
+        super().__init__()
         self.draft = Draft(text)
         self._placeholder = placeholder
         self._max_rows = max_rows
@@ -85,8 +86,10 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
             self.app.cursor_position = self.content_region.offset + Offset(_GUTTER + cell, caret_row - top)
         lines = []
         for row in range(top, top + shown):
-            mark = "↑" if row == top > 0 else "↓" if row == top + shown - 1 < len(rows) - 1 else " " if row else "›"
-            gutter = (f"{mark} ", "primary bold" if self.has_focus else "muted")
+            gutter = (
+                f"{_mark(row, range(top, top + shown), len(rows))} ",
+                "primary bold" if self.has_focus else "muted",
+            )
             lines.append([gutter, *self._row(*rows[row], caret=self.has_focus and row == caret_row)])
         if not self.draft.raw:
             hint = fit(self._placeholder, width - _GUTTER) or " "
@@ -165,3 +168,12 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
     def action_redo(self) -> None:
         self.draft.redo()
         self.edited()
+
+
+def _mark(row: int, shown: range, total: int) -> str:
+    """The sign in the gutter: the prompt's own, or an arrow towards rows that are out of view."""
+    if row == shown[0] > 0:
+        return "↑"
+    if row == shown[-1] < total - 1:
+        return "↓"
+    return " " if row else "›"

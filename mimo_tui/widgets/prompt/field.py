@@ -1,9 +1,9 @@
 """An editor for one value in a dialog."""
 
-from collections.abc import Callable
-
 from textual.events import Key
+from textual.message import Message
 
+from mimo_tui.widgets.input import post_in_order
 from mimo_tui.widgets.keys import remapped
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.editor import Editor
@@ -13,10 +13,11 @@ from mimo_tui.widgets.text.styled import Spans
 class Field(Editor):
     DEFAULT_CSS = "Field { width: 1fr; background: $panel; &:focus { background: $primary 15%; } }"
 
-    def __init__(self, text: str, placeholder: str, max_rows: int, changed: Callable[[], None]) -> None:
-        """`changed` is called when the user has changed the text."""
+    class Changed(Message):
+        """The user has changed the text."""
+
+    def __init__(self, text: str = "", placeholder: str = "", max_rows: int = 1) -> None:
         super().__init__(text, placeholder=placeholder, max_rows=max_rows)
-        self._changed = changed
         self._reported = text
         self._masked = False
 
@@ -29,7 +30,7 @@ class Field(Editor):
         super().edited()
         if self.text != self._reported:
             self._reported = self.text
-            self._changed()
+            post_in_order(self, self.Changed())
 
     async def press(self, event: Key) -> bool:
         """Enter is never a new line here, even for a user who has made it one at the prompt."""

@@ -1,9 +1,10 @@
 """The completions that float above the prompt."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from textual import events
+from textual.message import Message
 
 from mimo_tui.views.session import Completion
 from mimo_tui.widgets.canvas import LineCanvas
@@ -15,9 +16,11 @@ _ROWS = 8
 class Menu(LineCanvas):
     DEFAULT_CSS = "Menu { display: none; overlay: screen; position: absolute; background: $panel; }"
 
-    def __init__(self, pick: Callable[[], None]) -> None:
+    class Clicked(Message):
+        """The user clicked a line, which is now the `chosen` one."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._pick = pick
         self.choices: list[Completion] = []
         self.moved = False
         """Whether the user chose the highlighted line."""
@@ -64,7 +67,7 @@ class Menu(LineCanvas):
     def on_click(self, event: events.Click) -> None:
         if len(self._hints) <= event.y < len(self._hints) + len(self.choices):
             self._index = self._top + event.y - len(self._hints)
-            self._pick()
+            self.post_message(self.Clicked())
 
 
 def _line(completion: Completion, mark: str, names: int, width: int) -> Spans:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
@@ -11,7 +12,7 @@ from mimo_tui.views.tasks import Marks, TaskSource, TaskView
 from mimo_tui.widgets.dialog import Dialog
 from mimo_tui.widgets.rows import marked
 from mimo_tui.widgets.tasks.listing import TaskRows
-from mimo_tui.widgets.tasks.symbols import KINDS, OUTCOMES, TONES, outcome_words
+from mimo_tui.widgets.tasks.symbols import OUTCOMES, TONES, kind_sign, outcome_words
 from mimo_tui.widgets.text.styled import Span, Spans, column, fit, spread, width_of
 
 _REACH = timedelta(hours=24)
@@ -74,9 +75,6 @@ class Timeline(TaskRows):
         self._axis = None
         self.redraw()
 
-    def open_row(self) -> None:
-        self.call_later(self.screen.run_action, "open")
-
     def draw(self, width: int, height: int) -> list[Spans]:
         inner = width - 2
         names = max(14, min(28, inner // 4))
@@ -84,14 +82,17 @@ class Timeline(TaskRows):
             self._axis, self._axis_width, self._tracks = Axis(self.source.now(), inner - names, self.zone), width, {}
         axis, legend = self._axis, _legend(inner)
         room = max(1, height - _HEADER - len(legend) - 2)
-        gap = 1 if self.total * 2 <= room else 0
-        views = self.views(self.window(_HEADER, room, 1 + gap))
+        is_roomy = self.total * 2 <= room
+        views = self.views(self.window(_HEADER, room, 2 if is_roomy else 1))
         self._tracks = {task.id: self._tracks.get(task.id) or self._track(axis, task) for _, task in views}
         empty = [(" " * (names + 1), ""), *axis.track(Marks((), ()))]
         rows: list[Spans] = []
         for index, task in views:
-            line = [*_name(task, names), *self._tracks[task.id]]
-            rows += [marked(spread(line, [], inner), index == self.index)] + [empty] * gap
+            name = (f"{column(task.name, names - 3)} ", "" if task.state == "active" else "muted")
+            line = [kind_sign(task), name, *self._tracks[task.id]]
+            rows.append(marked(spread(line, [], inner), index == self.index))
+            if is_roomy:
+                rows.append(empty)
         header = [[(" " * (names + 1), ""), *line] for line in axis.header()]
         about = next((self._about(task, inner) for index, task in views if index == self.index), [])
         footer = [[("─" * inner, "rule")], about if self.total else [("Nothing is scheduled.", "bold")], *legend]
@@ -105,12 +106,6 @@ class Timeline(TaskRows):
         if task.next_run and not task.status:
             right = [(f"next {zones.show_time(task.next_run, self.source.now(), self.zone)}", "")]
         return spread([(fit(task.name, width), "bold"), (f"  {fit(task.schedule, width)}", "muted")], right, width)
-
-
-def _name(task: TaskView, width: int) -> Spans:
-    active = task.state == "active"
-    name = f"{column(task.name, width - 3)} "
-    return [(f"{KINDS[task.kind]} ", "primary" if active else "muted"), (name, "" if active else "muted")]
 
 
 def _legend(width: int) -> list[Spans]:
@@ -146,6 +141,7 @@ class AgendaScreen(Dialog[str]):
     def reload(self) -> None:
         self._timeline.reload()
 
+    @on(Timeline.Opened)
     def action_open(self) -> None:
         if task_id := self._timeline.selected:
             self.finish(task_id)

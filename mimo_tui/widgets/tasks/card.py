@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from mimo_tui.scheduler.when.durations import rough_duration
 from mimo_tui.views.tasks import TaskView
 from mimo_tui.widgets.tasks.countdown import FAR_SECONDS, countdown
-from mimo_tui.widgets.tasks.symbols import KINDS, OUTCOMES, TONES
+from mimo_tui.widgets.tasks.symbols import OUTCOMES, TONES, kind_sign
 from mimo_tui.widgets.text.styled import Spans, fit, spread, width_of
 
 HEIGHT = 3
@@ -32,11 +32,11 @@ def _title(task: TaskView, now: datetime, zone: str, width: int) -> Spans:
     right: Spans = [("• new ", "accent bold")] if task.unread else []
     if task.next_run and active:
         left = (task.next_run - now).total_seconds()
-        ink = "primary bold" if left <= _SOON_SECONDS else "bold" if left < FAR_SECONDS else ""
-        right.append((countdown(task.next_run, now, zone), ink))
+        weight = "bold" if left < FAR_SECONDS else ""
+        right.append((countdown(task.next_run, now, zone), "primary bold" if left <= _SOON_SECONDS else weight))
     elif right:
         right = [("• new", "accent bold")]
-    icon = ("? ", "warning bold") if task.question else (f"{KINDS[task.kind]} ", "primary" if active else "muted")
+    icon = ("? ", "warning bold") if task.question else kind_sign(task)
     return spread([icon, (fit(task.name, width), "bold" if active else "muted")], right, width)
 
 

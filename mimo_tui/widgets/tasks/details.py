@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from rich.cells import cell_len
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
@@ -47,7 +48,7 @@ class TaskDetailsScreen(Dialog[RunView]):
         self._problem = ""
         self._about = Pane(self._write_about, id="about")
         self._output = Pane(self._write_output, id="output")
-        self._runs = RunTable(source, task_id, zone, self._show_other_run)
+        self._runs = RunTable(source, task_id, zone)
 
     def compose_body(self) -> ComposeResult:
         yield from (self._about, self._runs, self._output)
@@ -66,7 +67,7 @@ class TaskDetailsScreen(Dialog[RunView]):
         self._about.rewrite()
         self._output.rewrite()
 
-    def _show_other_run(self) -> None:
+    def on_rows_moved(self) -> None:
         self._output.rewrite()
         self._output.go(0)
 
@@ -90,6 +91,7 @@ class TaskDetailsScreen(Dialog[RunView]):
         output = without_colours(clip(run.output, _LONGEST_OUTPUT))
         return [heading, *paragraph(run.reason, width, ink), *(paragraph(output, width) or [[("No output.", "muted")]])]
 
+    @on(RunTable.Opened)
     def action_open(self) -> None:
         if run := self._runs.selected:
             self.finish(run)

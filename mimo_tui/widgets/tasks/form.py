@@ -1,16 +1,21 @@
 """Making or editing a task, with a preview of its next times."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.events import Mount
+from textual.message import Message
 from textual.widgets import Static
 
 from mimo_tui.base.errors import Problem
 from mimo_tui.views.tasks import TaskDraft
 from mimo_tui.widgets.dialog import Dialog
+from mimo_tui.widgets.input import post_in_order
 from mimo_tui.widgets.pane import Pane
 from mimo_tui.widgets.prompt.field import Field
 from mimo_tui.widgets.text.styled import Spans
@@ -25,8 +30,8 @@ _EXAMPLES = (
 )
 
 
-class TaskForm(Dialog[bool]):
-    """Dismisses with True once saved. A `Problem` from `preview` or `save` is shown, and the form stays open."""
+class TaskForm(Dialog[None]):
+    """A `Problem` from `preview` is shown in place of the times."""
 
     DEFAULT_CSS = """
     TaskForm > #frame {
@@ -39,21 +44,25 @@ class TaskForm(Dialog[bool]):
     AUTO_FOCUS = "Field"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+s", "save", "Save", id="form.save"),
-        Binding("tab,down", "move(1)", "Next field", id="form.next"),
-        Binding("shift+tab,up", "move(-1)", "Previous field", show=False, id="form.previous"),
+        Binding("tab,down", "app.focus_next", "Next field", id="form.next"),
+        Binding("shift+tab,up", "app.focus_previous", "Previous field", show=False, id="form.previous"),
     ]
 
-    def __init__(
-        self, draft: TaskDraft, *, title: str, preview: Callable[[TaskDraft], str], save: Callable[[TaskDraft], None]
-    ) -> None:
+    @dataclass
+    class Submitted(Message):
+        """Whoever saves the draft calls the form's `finish`, or its `show_problem`."""
+
+        form: "TaskForm"
+        draft: TaskDraft
+
+    def __init__(self, draft: TaskDraft, *, title: str, preview: Callable[[TaskDraft], str]) -> None:
         super().__init__(title)
         self._preview = preview
-        self._save = save
         self._fields = {
-            "When": Field(draft.when, "such as every 5m or tomorrow 9am", 1, self._changed),
-            "Do": Field(draft.text, "a prompt, or !command", 3, self._changed),
-            "Name": Field(draft.name, "optional", 1, self._changed),
-            "Options": Field(draft.options, "such as --remind or --max-runs 3", 1, self._changed),
+            "When": Field(draft.when, "such as every 5m or tomorrow 9am"),
+            "Do": Field(draft.text, "a prompt, or !command", max_rows=3),
+            "Name": Field(draft.name, "optional"),
+            "Options": Field(draft.options, "such as --remind or --max-runs 3"),
         }
         self._pane = Pane(self._write, id="preview")
         self._previewed: TaskDraft | None = None
@@ -64,13 +73,12 @@ class TaskForm(Dialog[bool]):
             yield Horizontal(Static(label), field)
         yield self._pane
 
-    def on_mount(self) -> None:
-        self._changed()
-
     def _typed(self) -> TaskDraft:
         return TaskDraft(*(field.text.strip() for field in self._fields.values()))
 
-    def _changed(self) -> None:
+    @on(Mount)
+    @on(Field.Changed)
+    def _update_preview(self) -> None:
         if (draft := self._typed()) == self._previewed:
             return
         self._previewed = draft
@@ -89,16 +97,9 @@ class TaskForm(Dialog[bool]):
         heading = paragraph(f"✓ {first}", width, "success bold")
         return heading + [[(f"  {line}", "")] for line in wrapped(rest, width - 2)]
 
-    def action_move(self, step: int) -> None:
-        (self.focus_next if step > 0 else self.focus_previous)()
-
     def action_save(self) -> None:
-        if not self.is_active:
-            return
-        try:
-            self._save(self._typed())
-        except Problem as problem:
-            self._problem = str(problem)
-            self._pane.rewrite()
-        else:
-            self.finish(True)
+        post_in_order(self, self.Submitted(self, self._typed()))
+
+    def show_problem(self, problem: Problem) -> None:
+        self._problem = str(problem)
+        self._pane.rewrite()

@@ -7,8 +7,8 @@ from mimo_tui.widgets.rows import Rows
 
 
 class TaskRows(Rows):
-    def __init__(self, source: TaskSource, zone: str, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, source: TaskSource, zone: str) -> None:
+        super().__init__()
         self.source = source
         self.zone = zone
         self.ids: list[str] = []

@@ -19,15 +19,15 @@ _LEVELS = " ▁▂▃▄▅▆▇█"
 _LABEL, _SCALE = 7, 12
 _OUTCOME, _NUMBER = 16, 8
 _TALL = 20
+_BAR_INKS = {"failed": "error"}
 
 
 class RunTable(Rows):
-    def __init__(self, source: TaskSource, task_id: str, zone: str, moved: Callable[[], None]) -> None:
+    def __init__(self, source: TaskSource, task_id: str, zone: str) -> None:
         super().__init__()
         self._source = source
         self._task_id = task_id
         self._zone = zone
-        self._moved = moved
         self._pages: dict[int, list[RunView]] = {}
 
     @property
@@ -56,13 +56,6 @@ class RunTable(Rows):
             runs += self._pages[offset][max(0, start - offset) : end - offset]
         return runs
 
-    def go(self, index: int) -> None:
-        super().go(index)
-        self._moved()
-
-    def open_row(self) -> None:
-        self.call_later(self.screen.run_action, "open")
-
     def draw(self, width: int, height: int) -> list[Spans]:
         inner = width - 2
         if not self.total:
@@ -86,7 +79,7 @@ class RunTable(Rows):
         bars = max(1, width - _LABEL - _SCALE)
         runs = self._runs(self.index - self.index % bars, bars)[::-1]
         selected = self.selected
-        inks = ["primary" if run is selected else "error" if run.status == "failed" else "" for run in runs]
+        inks = ["primary" if run is selected else _BAR_INKS.get(run.status, "") for run in runs]
         rows = 3 if tall else 1
         gap: list[Spans] = [[]] if tall else []
         lines = _plot("took", [_seconds(run) for run in runs], _show_seconds, [i or "secondary" for i in inks], rows)

@@ -1,18 +1,20 @@
 """The live list of tasks."""
 
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.cells import cell_len
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset
+from textual.message import Message
 
 from mimo_tui.base.errors import Problem
 from mimo_tui.base.text import brief_number, one_line
 from mimo_tui.scheduler.when import zones
-from mimo_tui.views.tasks import Summary, TaskSource, TaskView
+from mimo_tui.views.tasks import Summary, TaskAction, TaskSource, TaskView
+from mimo_tui.widgets.input import post_in_order
 from mimo_tui.widgets.keys import key_names, typed
 from mimo_tui.widgets.rows import marked
 from mimo_tui.widgets.tasks.card import HEIGHT, bar, card
@@ -20,7 +22,7 @@ from mimo_tui.widgets.tasks.listing import TaskRows
 from mimo_tui.widgets.text.styled import Spans, fit, spread
 from mimo_tui.widgets.text.wrap import paragraph
 
-_ABOUT_ONE_TASK = ("open", "cancel", "pause", "run", "edit", "snooze")
+_ABOUT_NO_TASK = (TaskAction.UNDO, TaskAction.NEW, TaskAction.AGENDA)
 _HEADER = 2
 _HINT = 11
 _EMPTY = (
@@ -51,30 +53,35 @@ class Sidebar(TaskRows):
         Binding("escape", "leave", "Clear the filter, or go back to the prompt", id="tasks.leave"),
     ]
 
-    def __init__(self, source: TaskSource, zone: str, request: Callable[[str, str | None], None]) -> None:
-        """`request` gets an action and the selected task, which is None for undo, new, agenda and leave."""
+    @dataclass
+    class Requested(Message):
+        action: TaskAction
+        task_id: str | None
+        """None for undo, new and agenda."""
+
+    class Left(Message):
+        """The user wants to go back to the prompt."""
+
+    def __init__(self, source: TaskSource, zone: str) -> None:
         super().__init__(source, zone)
-        self._request = request
-        self._summary = Summary(0, None, 0, 0, 0)
+        self._summary: Summary | None = None
         self._stale = True
         self._filter = ""
-        self._typing = False
-        self._keys: dict[str, str] = {}
+        self._is_filtering = False
 
     @property
     def summary(self) -> Summary:
-        self._catch_up()
+        """Read apart from the list, which the status line does not need while the sidebar is folded."""
+        if self._summary is None:
+            self._summary = self.source.summary()
         return self._summary
 
     def reload(self) -> None:
         """Read the store again: once for a burst of calls, and not until the sidebar is on screen."""
+        self._summary = None
         if not self._stale:
             self._stale = True
             self.call_later(self.redraw)
-
-    def tick(self) -> None:
-        """Move the clock and the countdowns on."""
-        self.redraw()
 
     def enter(self) -> None:
         """Take the focus, on the first row."""
@@ -84,7 +91,7 @@ class Sidebar(TaskRows):
 
     def select(self, task_id: str) -> None:
         if task_id not in self.ids:
-            self._filter, self._typing, self._stale = "", False, True
+            self._filter, self._is_filtering, self._stale = "", False, True
         self._catch_up()
         if task_id in self.ids:
             self.go(self.ids.index(task_id))
@@ -96,23 +103,15 @@ class Sidebar(TaskRows):
 
     def _read(self) -> None:
         if self._stale:
-            self._summary = self.source.summary()
             self.read_ids(self._filter.strip())
             self._stale = False
-
-    def on_mount(self) -> None:
-        self._name_keys()
 
     def on_show(self) -> None:
         self.redraw()
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
-        self._name_keys()
         self.redraw()
-
-    def _name_keys(self) -> None:
-        self._keys = {name.removeprefix("tasks."): key for name, key in key_names(self).items()}
 
     def draw(self, width: int, height: int) -> list[Spans]:
         self._read()
@@ -121,10 +120,13 @@ class Sidebar(TaskRows):
         room = max(0, height - _HEADER - len(notes) - len(hints))
         gap = 1 if self.total * (HEIGHT + 1) <= room + 1 else 0
         body: list[Spans] = []
+        open_key = key_names(self)["tasks.open"]
         for index, task in self.views(self.window(_HEADER, room + gap, HEIGHT + gap)):
             selected = self.has_focus and index == self.index
-            lines = card(task, now, self.zone, inner, self._keys.get("open", ""))
-            body += [marked(line, selected) for line in lines] + [[]] * gap
+            lines = card(task, now, self.zone, inner, open_key)
+            body += [marked(line, selected) for line in lines]
+            if gap:
+                body.append([])
             if selected:
                 hints = self._hints(inner, task)
         body = self.with_scrollbar(body) if self.total else self._nothing(inner)
@@ -133,12 +135,12 @@ class Sidebar(TaskRows):
         return [*_indented(header), *(body + [[]] * room)[:room], *_indented(notes + hints)]
 
     def _title(self, width: int) -> Spans:
-        if not (self._typing or self._filter):
-            return [("Tasks ", "primary bold"), (f"{self._summary.tasks:,}", "bold")]
+        if not (self._is_filtering or self._filter):
+            return [("Tasks ", "primary bold"), (f"{self.summary.tasks:,}", "bold")]
         text = fit(self._filter[-(width // 4) :] if cell_len(self._filter) > width // 3 else self._filter, width)
-        if self._typing and self.has_focus:
+        if self._is_filtering and self.has_focus:
             self.app.cursor_position = self.content_region.offset + Offset(2 + cell_len(text), 0)
-        caret = (" ", "reverse" if self._typing else "")
+        caret = (" ", "reverse" if self._is_filtering else "")
         return [("/", "primary bold"), (text, "bold"), caret, (f" {self.total:,}", "muted")]
 
     def _nothing(self, width: int) -> list[Spans]:
@@ -146,61 +148,61 @@ class Sidebar(TaskRows):
         return _indented([[], *([(fit(text, width), ink)] for text, ink in lines)])
 
     def _notes(self, width: int) -> list[Spans]:
-        used, limit = self._summary.tokens_today, self._summary.daily_tokens
+        used, limit = self.summary.tokens_today, self.summary.daily_tokens
         words = f"today {brief_number(used)}{f' of {brief_number(limit)}' if limit else ''} tokens"
         ink = "warning" if used >= limit * 0.8 else "secondary"
         meter = bar(used / limit, min(10, width - len(words) - 2), ink) if limit else []
-        lines = paragraph(f"! {one_line(self._summary.warning)}", width, "warning") if self._summary.warning else []
+        lines = paragraph(f"! {one_line(self.summary.warning)}", width, "warning") if self.summary.warning else []
         return [[("─" * width, "rule")], *lines, spread([(words, "muted")], meter, width)]
 
     def _hints(self, width: int, task: TaskView | None) -> list[Spans]:
         """The keys, in columns, so that the number of lines does not depend on the selected task."""
         if not self.has_focus:
             return []
-        labels = {name: name for name in (*_ABOUT_ONE_TASK, "undo", "new", "agenda", "filter")} | {"leave": "back"}
+        actions = TaskAction if self.total else _ABOUT_NO_TASK
+        labels = {action.value: action.value for action in actions} | {"filter": "filter", "leave": "back"}
         if task:
             labels["open"] = "review" if task.question else "open"
             labels["pause"] = "resume" if task.state == "paused" else "pause"
             labels["snooze"] = "renew" if task.ends_soon else "snooze"
-        if self._typing or self._filter:
+        if self._is_filtering or self._filter:
             labels["leave"] = "clear"
-        if self._typing:
+        if self._is_filtering:
             labels = {"open": "keep", "leave": "clear"}
-        usable = [name for name in labels if self.total or self._typing or name not in _ABOUT_ONE_TASK]
-        hints = [
-            [(self._keys[name], "primary bold"), (f" {labels[name]}", "muted")] for name in usable if name in self._keys
-        ]
+        keys = key_names(self)
+        hints = [[(keys[f"tasks.{name}"], "primary bold"), (f" {label}", "muted")] for name, label in labels.items()]
         # The first column is wider, for `enter review`.
         columns = [_HINT + 2] + [_HINT] * max(0, (width - 1) // _HINT - 1)
         rows = [zip(hints[at:], columns, strict=False) for at in range(0, len(hints), len(columns))]
         return [[span for hint, cells in row for span in spread(hint, [], cells)] for row in rows]
 
-    def open_row(self) -> None:
-        self.action_request("open")
+    def on_rows_opened(self) -> None:
+        self.action_request(TaskAction.OPEN)
 
-    def action_request(self, action: str) -> None:
-        if action not in _ABOUT_ONE_TASK:
-            self._request(action, None)
+    def action_request(self, name: str) -> None:
+        action = TaskAction(name)
+        if action in _ABOUT_NO_TASK:
+            post_in_order(self, self.Requested(action, None))
         elif self.selected:
-            self._request(action, self.selected)
+            post_in_order(self, self.Requested(action, self.selected))
 
     def action_leave(self) -> None:
-        if self._filter or self._typing:
-            self._filter, self._typing, self._stale = "", False, True
+        if self._filter or self._is_filtering:
+            self._filter, self._is_filtering, self._stale = "", False, True
             self.redraw()
         else:
-            self.action_request("leave")
+            post_in_order(self, self.Left())
 
     def action_filter(self) -> None:
-        self._typing = True
+        self._is_filtering = True
         self.redraw()
 
     async def press(self, event: events.Key) -> bool:
-        return (self._typing and self._type(event)) or await super().press(event)
+        return (self._is_filtering and self._type(event)) or await super().press(event)
 
     def _type(self, event: events.Key) -> bool:
         if event.key == "enter":
-            self._typing = False
+            self._is_filtering = False
             self.redraw()
         elif event.key == "backspace":
             self._narrow(self._filter[:-1])
@@ -212,7 +214,7 @@ class Sidebar(TaskRows):
         return True
 
     def paste(self, text: str) -> None:
-        if self._typing:
+        if self._is_filtering:
             self._narrow(self._filter + one_line(text))
 
     def _narrow(self, text: str) -> None:

@@ -5,6 +5,7 @@ from textual.events import Key, Paste
 
 from mimo_tui.views.session import Completion
 from mimo_tui.widgets.prompt.box import PromptBox
+from mimo_tui.widgets.prompt.draft import Draft
 from tests.support.screens import HOSTILE, HOSTILE_SHOWN, burst, count_layouts, lines, running, settle, shown
 
 COMMANDS = [Completion("/loops ", "/loops", "", "List tasks"), Completion("/loop ", "/loop", "[5m] PROMPT", "Repeat")]
@@ -19,14 +20,13 @@ def complete(draft):
 
 
 @asynccontextmanager
-async def prompt(history=(), complete=complete, accept=True):
-    sent = []
-    box = PromptBox(complete, lambda: history, lambda text: sent.append(text) or accept)
+async def prompt(history=(), complete=complete):
+    box = PromptBox(complete, lambda: history)
     box.styles.dock = "bottom"
     async with running(box, size=(60, 20)) as pilot:
         box.focus_editor()
         await settle(pilot)
-        yield pilot, box, sent
+        yield pilot, box, pilot.app.sent
 
 
 async def paste(pilot, text):
@@ -40,10 +40,12 @@ async def test_keys_in_the_same_read_as_enter_start_the_next_draft():
         assert (sent, box.text) == (["one", "two"], "th")
 
 
-async def test_a_refused_draft_is_kept():
-    async with prompt(accept=False) as (pilot, box, sent):
-        await burst(pilot, "'oops", "enter", "up")
-        assert (sent, box.text) == (["oops"], "oops")
+@pytest.mark.parametrize(("keys", "draft"), [([], "oops"), (["up"], "oops"), (["' and on"], "oops and on")])
+async def test_a_refused_draft_is_kept(keys, draft):
+    async with prompt() as (pilot, box, sent):
+        await burst(pilot, "'oops", "enter", *keys)
+        box.take_back(Draft("oops"))
+        assert (sent, box.text) == (["oops"], draft)
 
 
 async def test_each_editing_key():

@@ -84,7 +84,13 @@ def preview(draft):
 @pytest.mark.parametrize("size", SIZES)
 async def test_the_form_previews_as_one_types_and_saves_once(size):
     saved = []
-    form = TaskForm(TaskDraft(), title="New task", preview=preview, save=saved.append)
+
+    class Saving(TaskForm):
+        def on_task_form_submitted(self, message):
+            saved.append(message.draft)
+            message.form.finish(True)
+
+    form = Saving(TaskDraft(), title="New task", preview=preview)
     async with opened(form, size) as (pilot, results):
         assert "weekdays at 8:30" in shown(pilot)
         await burst(pilot, "'in 5")
@@ -96,13 +102,11 @@ async def test_the_form_previews_as_one_types_and_saves_once(size):
 
 
 async def test_a_failed_save_is_shown_and_the_form_stays():
-    def save(draft):
-        raise Problem(HOSTILE)
+    class Failing(TaskForm):
+        def on_task_form_submitted(self, message):
+            message.form.show_problem(Problem(HOSTILE))
 
-    async with opened(TaskForm(TaskDraft("in 5m", "tea"), title="Edit", preview=preview, save=save)) as (
-        pilot,
-        results,
-    ):
+    async with opened(Failing(TaskDraft("in 5m", "tea"), title="Edit", preview=preview)) as (pilot, results):
         await burst(pilot, "ctrl+s")
         assert f"✗ {HOSTILE_SHOWN}" in shown(pilot) and results == []
         await burst(pilot, "escape")

@@ -16,7 +16,7 @@ from tests.support.task_source import NOW, ZONE, FakeTasks, task, typical_tasks
 @asynccontextmanager
 async def sidebar(tasks, size=(80, 24)):
     source = FakeTasks(tasks)
-    widget = Sidebar(source, ZONE, lambda *request: widget.app.requests.append(request))
+    widget = Sidebar(source, ZONE)
     async with running(widget, size=size) as pilot:
         widget.enter()
         await settle(pilot)
@@ -108,7 +108,7 @@ async def test_an_unreadable_store_is_shown_and_tried_again(monkeypatch):
             widget.enter()
             await settle(pilot)
             assert "The store is locked." in shown(pilot)
-        widget.tick()
+        widget.redraw()
         await settle(pilot)
         assert "task 0" in shown(pilot)
 
@@ -138,7 +138,7 @@ async def test_a_tick_repaints_only_what_changed_with_no_layout_or_read(monkeypa
         layouts, painted, paint = count_layouts(pilot, monkeypatch), [], widget.render_line
         monkeypatch.setattr(widget, "render_line", lambda y: painted.append(y) or paint(y))
         source.time, source.reads = NOW + timedelta(seconds=1), []
-        widget.tick()
+        widget.redraw()
         await settle(pilot)
         assert "03:41" in shown(pilot)
         assert (layouts, source.reads, set(painted)) == ([], [], {0, 2})

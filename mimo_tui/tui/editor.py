@@ -1,13 +1,14 @@
-"""The user's other programs: the clipboard and the editor."""
+"""Editing the draft in the user's editor.
+
+`click.edit` can neither keep a provider's key out of the editor's environment nor end the editor when we quit.
+"""
 
 import os
 import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,32 +18,7 @@ from mimo_tui.base.process import child_environment
 from mimo_tui.base.text import one_line, read_text
 from mimo_tui.commands.slash import LONGEST_MESSAGE
 
-_COPY_SECONDS = 5
-_GLANCE_SECONDS = 0.3
-
-
-def copy_with_tools(text: str) -> None:
-    """Hand `text` to this desktop's clipboard tool and to tmux, for terminals that ignore OSC 52. Does not wait."""
-    desktop = [["pbcopy"]] * (sys.platform == "darwin") + [["wl-copy"]] * bool(os.environ.get("WAYLAND_DISPLAY"))
-    if os.environ.get("DISPLAY"):
-        desktop += [["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"]]
-    commands = [command for command in desktop if shutil.which(command[0])][:1]
-    commands += [["tmux", "load-buffer", "-w", "-"]] * bool(os.environ.get("TMUX"))
-
-    def copy() -> None:
-        for command in commands:
-            with suppress(OSError, subprocess.SubprocessError):
-                subprocess.run(
-                    command,
-                    input=text.encode(),
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    env=child_environment() | {"LC_CTYPE": "UTF-8"} if command == ["pbcopy"] else child_environment(),
-                    timeout=_COPY_SECONDS,
-                    start_new_session=True,  # xclip stays behind to serve the text, and must outlive the terminal
-                )
-
-    threading.Thread(target=copy, name="clipboard", daemon=True).start()
+_POLL_SECONDS = 0.3
 
 
 def editor_command() -> list[str]:
@@ -64,11 +40,11 @@ def edit_text(command: list[str], text: str, quitting: Cancel) -> str:
             path = Path(folder, "message.md")
             path.write_text(text, encoding="utf-8")
             with subprocess.Popen([*command, path], env=child_environment()) as editor:
-                while editor.poll() is None:
-                    with suppress(subprocess.TimeoutExpired):
-                        editor.wait(_GLANCE_SECONDS)
+                while not _has_ended(editor):
                     if quitting.is_set:
-                        _end(editor)
+                        editor.terminate()
+                        if not _has_ended(editor):
+                            editor.kill()
             if editor.returncode:
                 raise Problem(f"{command[0]} ended with status {editor.returncode}, so the draft is unchanged.")
             return read_text(path, LONGEST_MESSAGE).rstrip("\n")
@@ -78,9 +54,7 @@ def edit_text(command: list[str], text: str, quitting: Cancel) -> str:
         signal.signal(signal.SIGINT, before)
 
 
-def _end(editor: "subprocess.Popen[bytes]") -> None:
-    editor.terminate()
-    try:
-        editor.wait(_GLANCE_SECONDS)
-    except subprocess.TimeoutExpired:
-        editor.kill()
+def _has_ended(editor: "subprocess.Popen[bytes]") -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        editor.wait(_POLL_SECONDS)
+    return editor.returncode is not None

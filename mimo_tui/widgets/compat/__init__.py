@@ -1,0 +1,1 @@
+"""Every use that the widgets make of a library's private names."""
