@@ -1,10 +1,11 @@
 """The real window on a pseudo-terminal, at the usual size of things and far past it.
 
-python -m benchmarks.screen [idle] [history] [streams] [tasks] [fires] [quitting]
+python -m benchmarks.screen [idle] [history] [streams] [tasks] [fires] [locked] [quitting]
 """
 
 import fcntl
 import os
+import sqlite3
 import struct
 import sys
 import tempfile
@@ -195,6 +196,23 @@ def fires(stage, server):
     yield "RSS after 1,000 and 10,000 fires", f"{sizes[9]:.1f} and {sizes[-1]:.1f} MiB"
 
 
+def locked(stage, server):
+    """This process holds the store's write lock for the first 3 of the 6 seconds in which keys are typed."""
+    with window(stage, server) as terminal:
+        stage.add([stage.task("reminder", "FELL-DUE", stage.core.now() + timedelta(seconds=1))])
+        with closing(sqlite3.connect(stage.core.db.path, isolation_level=None, check_same_thread=False)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            release = threading.Timer(3, other.rollback)
+            release.start()
+            terminal.send("/remind in 5m SUBMITTED\r")
+            echo = echo_ms(terminal)
+            release.join()
+        terminal.wait_for("♪ SUBMITTED")
+        terminal.wait_for("  FELL-DUE")
+        assert stage.core.db.value("SELECT count(finished_at) FROM runs") == 1
+        yield "Key echo while another process holds a write for 3 s", f"p95 {echo['p95']} ms, max {echo['max']} ms"
+
+
 def quitting(stage, server):
     server.respond = lambda body: silence("Half a reply")
     cases = {"idle": ("", "Tasks"), "mid-stream": ("go\r", "Half a"), "mid-command": (STUBBORN, "working")}
@@ -210,7 +228,7 @@ def quitting(stage, server):
 
 
 def main():
-    parts = {part.__name__: part for part in (idle, history, streams, tasks, fires, quitting)}
+    parts = {part.__name__: part for part in (idle, history, streams, tasks, fires, locked, quitting)}
     for name in sys.argv[1:] or parts:
         with (
             tempfile.TemporaryDirectory() as folder,

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from mimo_tui.session.session import Session
 from mimo_tui.tui.worker import Worker
@@ -33,19 +34,19 @@ class EventQueue:
         self._show([self._events.popleft() for _ in range(len(self._events))])
 
 
+@dataclass
 class TranscriptFeed:
-    def __init__(self, session: Session, worker: Worker, transcript: Transcript, status_line: StatusLine) -> None:
-        self._session = session
-        self._worker = worker
-        self._transcript = transcript
-        self._status_line = status_line
-        self._shown = ""
-        self._is_unanswered = False
-        self._last_kind = ""
+    session: Session
+    worker: Worker
+    transcript: Transcript
+    status_line: StatusLine
+    _shown: str = ""
+    _is_unanswered: bool = False
+    _last_kind: str = ""
 
     def show(self, event: events.Event) -> None:
         """Events of other conversations are ignored."""
-        transcript = self._transcript
+        transcript = self.transcript
         match event:
             case events.TextStreamed(self._shown, entry_id, text):
                 transcript.stream(entry_id, text)
@@ -60,10 +61,10 @@ class TranscriptFeed:
                 transcript.remove_entries(ids)
             case events.TurnEnded(self._shown):
                 if event.failure and self._is_unanswered and self._last_kind == "error":
-                    self._status_line.flash(RESEND, "warning")
+                    self.status_line.flash(RESEND, "warning")
                 self._is_unanswered = False
             case events.ConversationShown(conversation):
                 before, self._shown = self._shown, conversation
-                transcript.show(self._session.library.transcript(conversation), keep_place=before == conversation)
+                transcript.show(self.session.library.transcript(conversation), keep_place=before == conversation)
                 if before:  # the first is measured after the warm-up
-                    self._worker.submit(self._session.measure_context)
+                    self.worker.submit(self.session.measure_context)

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from textual.binding import Binding, Keymap
+from textual.dom import DOMNode
 
 from mimo_tui.commands.completion import complete
 from mimo_tui.commands.slash import Commands
+from mimo_tui.tui.keymap import bindings_of
 from mimo_tui.widgets.help import HelpScreen
 from mimo_tui.widgets.keys import key_name
 from mimo_tui.widgets.picker import Option, Picker
@@ -29,10 +31,10 @@ _NOT_IN_PALETTE = ("palette", "cancel", "page", "scroll", "help", "find", "quit"
 _TASK_OPTIONS = (Option("task('new')", "Make a task"), Option("task('undo')", "Undo the last cancel of a task"))
 
 
-def help_page(commands: Commands, bindings: Mapping[str, Binding], keymap: Keymap) -> HelpScreen:
+def help_page(commands: Commands, app_class: type[DOMNode], keymap: Keymap) -> HelpScreen:
     sections: dict[str, list[tuple[str, str]]] = {"Anywhere": [], "Commands": []}
     sections |= {heading: [] for heading in _HEADINGS.values()}
-    for name, binding in bindings.items():
+    for name, binding in bindings_of(app_class).items():
         keys = keymap.get(name, binding.key).split(",")
         names = ", ".join(key_name(binding.with_key(key)) for key in keys)
         sections[_HEADINGS[name.partition(".")[0]]].append((names, binding.description))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 from mimo_tui.base.errors import Problem
@@ -19,60 +20,57 @@ from mimo_tui.widgets.prompt.draft import Draft
 MOVES_THE_FOCUS = re.compile(r"\s*[/／](?:(?:resume|model|theme|agenda|help)\s*\Z|find\b)", re.IGNORECASE)
 
 
-class PromptController:
-    def __init__(
-        self,
-        session: Session,
-        commands: slash.Commands,
-        worker: Worker,
-        status_line: StatusLine,
-        show: Callable[[slash.Show], None],
-    ) -> None:
-        """`show` does what a command asks of the screen."""
-        self.box = PromptBox(self._complete, partial(session.library.typed, slash.HISTORY))
-        self._session = session
-        self._commands = commands
-        self._worker = worker
-        self._status_line = status_line
-        self._show = show
-        self._unsaved: list[str] = []
-        self._refused: str | None = None
+def prompt_box(session: Session, commands: slash.Commands) -> PromptBox:
+    def completions(draft: str) -> Sequence[Completion]:
+        from mimo_tui.commands.completion import complete  # late, for the benchmark row "Start to first echo"
 
-    def _complete(self, draft: str) -> Sequence[Completion]:
-        from mimo_tui.commands.completion import complete
+        return complete(commands, draft)
 
-        return complete(self._commands, draft)
+    return PromptBox(completions, partial(session.library.typed, slash.HISTORY))
+
+
+@dataclass
+class LineSubmitter:
+    session: Session
+    commands: slash.Commands
+    worker: Worker
+    box: PromptBox
+    status_line: StatusLine
+    show: Callable[[slash.Show], None]
+    """Does what a command asks of the screen."""
+    _unsaved: list[str] = field(default_factory=list)
+    _refused: str | None = None
 
     def submit(self, draft: Draft, *, is_typed: bool = True) -> None:
         """A typed line that is refused goes back into the prompt."""
         line = draft.text
 
         def refuse(problem: Problem) -> None:
-            self._worker.submit(partial(self._session.tell, str(problem), "error"))
+            self.worker.submit(partial(self.session.tell, str(problem), "error"))
             if is_typed:
                 self._take_back(draft)
 
         def run() -> slash.Show | None:
-            answer = self._commands.submit(line)
+            answer = self.commands.submit(line)
             if answer and isinstance(answer, str):
-                self._session.tell(answer)
+                self.session.tell(answer)
             return answer if isinstance(answer, slash.Show) else None
 
         def show(request: slash.Show | None) -> None:
             try:
                 if request:
-                    self._show(request)
+                    self.show(request)
             except Problem as problem:
                 refuse(problem)
 
-        self._worker.submit(run, show, refuse, holds_keys=bool(MOVES_THE_FOCUS.match(line)))
+        self.worker.submit(run, show, refuse, holds_keys=bool(MOVES_THE_FOCUS.match(line)))
         if len(line) <= slash.LONGEST_MESSAGE:
             self._unsaved.append(line)
 
     def _take_back(self, draft: Draft) -> None:
         self._refused, key = draft.text, key_names(self.box.app)["app.interrupt"]
         self.box.take_back(draft)
-        self._status_line.flash(f"Not sent. Correct the line, or press {key} to clear it.", "warning")
+        self.status_line.flash(f"Not sent. Correct the line, or press {key} to clear it.", "warning")
 
     def clear_refused(self) -> bool:
         """Clear the draft if it is a line that was just refused. The history keeps it."""
@@ -86,8 +84,8 @@ class PromptController:
         """Kept apart from `submit`, so that a turn never waits for this write."""
         lines, self._unsaved = self._unsaved, []
         for line in lines:
-            self._worker.submit(partial(self._remember, line))
+            self.worker.submit(partial(self._remember, line))
 
     def _remember(self, line: str) -> None:
         with suppress(Problem):  # if the store cannot be written, the line itself has failed and said so
-            self._session.library.remember_typed(line, slash.HISTORY)
+            self.session.library.remember_typed(line, slash.HISTORY)

@@ -108,4 +108,5 @@ class StatusLine(LineCanvas):
 
     def _fullness(self) -> Spans:
         percent = self._status.context_percent
-        return [(f"ctx {percent}% ", "warning" if percent >= _NEARLY_FULL else "muted")] if self._status.model else []
+        ink = "warning" if percent >= _NEARLY_FULL else "muted"
+        return [(f"ctx {percent}% ", ink)] if self._status.model else []

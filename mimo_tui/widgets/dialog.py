@@ -51,6 +51,9 @@ class Dialog(ModalScreen[Result | None]):
         with self.frame:
             yield from self.compose_body()
 
+    def reload(self) -> None:
+        """Called when tasks have changed, and once a minute."""
+
     def finish(self, result: Result | None) -> None:
         """Dismiss, unless an earlier key of the same burst already has."""
         if self.is_active:

@@ -45,10 +45,6 @@ class OrderedApp(App[None], inherit_bindings=False):
         self._holds = 0
         self._forwarded: Key | Paste | None = None
 
-    @property
-    def is_taking_input(self) -> bool:
-        return bool(self._waiting or self._holds)
-
     def set_keymap(self, keymap: Keymap) -> None:
         self.keymap = keymap
 

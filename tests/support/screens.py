@@ -48,11 +48,16 @@ async def settle(pilot):
     """Let messages, layout and painting finish, without the pilot's wait for an idle processor."""
     for _ in range(3):
         await pilot.pause(0)
-        while pilot.app.is_taking_input and pilot.app.return_code is None:
+        while (pilot.app._waiting or pilot.app._holds) and pilot.app.return_code is None:
             await pilot.pause(0)
 
 
 async def burst(pilot, *keys):
+    send(pilot, *keys)
+    await settle(pilot)
+
+
+def send(pilot, *keys):
     """Keys that arrive in one read. A word that starts with a quote is typed letter by letter."""
     from textual.events import Key
     from textual.keys import _character_to_key
@@ -60,7 +65,6 @@ async def burst(pilot, *keys):
     for key in keys:
         for name in key[1:] if key.startswith("'") else [key]:
             pilot.app.post_message(Key(_character_to_key(name), name) if len(name) == 1 else Key(name, None))
-    await settle(pilot)
 
 
 def lines(pilot):

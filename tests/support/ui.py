@@ -45,6 +45,10 @@ class Ui:
         await screens.burst(self.pilot, *keys)
         await self.settle()
 
+    def send(self, *keys):
+        """As `press`, but waits for nothing."""
+        screens.send(self.pilot, *keys)
+
     async def settle(self):
         """Until the worker has done what it was given, and the screen shows that."""
         if self.app.return_code is None:
@@ -83,12 +87,13 @@ class Ui:
 
 
 @asynccontextmanager
-async def opened(rig, size=(120, 30), *, pick=False):
+async def opened(rig, size=(120, 30), *, pick=False, settled=True):
     app = MimoApp(rig.session, rig.commands, markdown.warm_up, pick=pick)
     with writes_on_this_thread(rig.core.db) as writes:
         async with app.run_test(size=size, notifications=True) as pilot:
             ui = Ui(rig, pilot)
-            await ui.settle()
+            if settled:
+                await ui.settle()
             yield ui
     assert not writes, "the screen's thread wrote to the store:\n" + writes[0]
 

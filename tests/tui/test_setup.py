@@ -4,6 +4,8 @@ import threading
 
 import pytest
 
+from mimo_tui.base import log
+from mimo_tui.session.connections import Connection
 from tests.support.model_server import ModelServer, fail, held
 from tests.support.ui import opened
 
@@ -70,6 +72,18 @@ async def test_escape_during_the_test_request_saves_nothing(server, launch):
         await ui.sees("No model is connected yet", "❯ /model")
         await ui.until(lambda: all(thread.name != "setup" for thread in threading.enumerate()))
     assert rig.session.model_if_any() is None
+
+
+async def test_an_internal_error_in_the_test_request_is_shown_and_logged(server, launch, monkeypatch, tmp_path):
+    monkeypatch.setattr(log, "_folder", tmp_path)
+    monkeypatch.setattr(Connection, "check", lambda *_: 1 / 0)
+    async with opened(launch()) as ui:
+        await ui.enter("another", server.url, "")
+        await ui.sees("▌scripted")
+        await ui.press("enter")
+        await ui.sees("Internal error: ZeroDivisionError")
+        assert "Testing" not in ui.text
+    assert "Traceback" in (tmp_path / log.FILE_NAME).read_text()
 
 
 async def test_a_preset_needs_its_key(launch):

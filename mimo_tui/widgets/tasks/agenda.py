@@ -136,7 +136,6 @@ class AgendaScreen(Dialog[str]):
 
     def on_mount(self) -> None:
         self.reload()
-        self.set_interval(60, self.reload)
 
     def reload(self) -> None:
         self._timeline.reload()

@@ -56,7 +56,8 @@ def _progress(task: TaskView, now: datetime, width: int) -> Spans:
         return [(fit(task.note, width), "muted")]
     left = task.next_run - now
     words = task.note or (f"in {rough_duration(left)}" if left.total_seconds() >= FAR_SECONDS else "")
-    note = [(f" {fit(words, width - _SHORTEST_BAR - 1)}", "warning" if task.ends_soon else "muted")] if words else []
+    note_ink = "warning" if task.ends_soon else "muted"
+    note = [(f" {fit(words, width - _SHORTEST_BAR - 1)}", note_ink)] if words else []
     wait = task.next_run - (task.since or now)
     done = 1 - left / wait if wait.total_seconds() > 0 else 1
     ink = "primary" if left.total_seconds() <= _SOON_SECONDS else "secondary"

@@ -64,7 +64,8 @@ class Sidebar(TaskRows):
 
     def __init__(self, source: TaskSource, zone: str) -> None:
         super().__init__(source, zone)
-        self._summary: Summary | None = None
+        self._summary = Summary(0, None, 0, 0, 0)
+        self._summary_is_stale = True
         self._stale = True
         self._filter = ""
         self._is_filtering = False
@@ -72,13 +73,13 @@ class Sidebar(TaskRows):
     @property
     def summary(self) -> Summary:
         """Read apart from the list, which the status line does not need while the sidebar is folded."""
-        if self._summary is None:
-            self._summary = self.source.summary()
+        with suppress(Problem):  # the next draw tries again, and shows what went wrong
+            self._read_summary()
         return self._summary
 
     def reload(self) -> None:
         """Read the store again: once for a burst of calls, and not until the sidebar is on screen."""
-        self._summary = None
+        self._summary_is_stale = True
         if not self._stale:
             self._stale = True
             self.call_later(self.redraw)
@@ -101,7 +102,12 @@ class Sidebar(TaskRows):
         with suppress(Problem):
             self._read()
 
+    def _read_summary(self) -> None:
+        if self._summary_is_stale:
+            self._summary, self._summary_is_stale = self.source.summary(), False
+
     def _read(self) -> None:
+        self._read_summary()
         if self._stale:
             self.read_ids(self._filter.strip())
             self._stale = False
@@ -136,7 +142,7 @@ class Sidebar(TaskRows):
 
     def _title(self, width: int) -> Spans:
         if not (self._is_filtering or self._filter):
-            return [("Tasks ", "primary bold"), (f"{self.summary.tasks:,}", "bold")]
+            return [("Tasks ", "primary bold"), (f"{self._summary.tasks:,}", "bold")]
         text = fit(self._filter[-(width // 4) :] if cell_len(self._filter) > width // 3 else self._filter, width)
         if self._is_filtering and self.has_focus:
             self.app.cursor_position = self.content_region.offset + Offset(2 + cell_len(text), 0)
@@ -148,11 +154,11 @@ class Sidebar(TaskRows):
         return _indented([[], *([(fit(text, width), ink)] for text, ink in lines)])
 
     def _notes(self, width: int) -> list[Spans]:
-        used, limit = self.summary.tokens_today, self.summary.daily_tokens
+        used, limit = self._summary.tokens_today, self._summary.daily_tokens
         words = f"today {brief_number(used)}{f' of {brief_number(limit)}' if limit else ''} tokens"
         ink = "warning" if used >= limit * 0.8 else "secondary"
         meter = bar(used / limit, min(10, width - len(words) - 2), ink) if limit else []
-        lines = paragraph(f"! {one_line(self.summary.warning)}", width, "warning") if self.summary.warning else []
+        lines = paragraph(f"! {one_line(self._summary.warning)}", width, "warning") if self._summary.warning else []
         return [[("─" * width, "rule")], *lines, spread([(words, "muted")], meter, width)]
 
     def _hints(self, width: int, task: TaskView | None) -> list[Spans]:

@@ -7,10 +7,11 @@ from mimo_tui.widgets.text.styled import Line, Span, indent, shorten, width_of
 from mimo_tui.widgets.text.wrap import LONGEST_LINE, wrap
 
 _SIGNS = {"running": ("⋯ ", "warning"), "failed": ("✗ ", "error bold"), "ok": ("✓ ", "success")}
+_ARROWS = {True: " ▸", False: " ▾"}
 
 
 def _arrow(folded: bool | None) -> tuple[Span, ...]:
-    return () if folded is None else ((" ▸" if folded else " ▾", "muted"),)
+    return () if folded is None else ((_ARROWS[folded], "muted"),)
 
 
 def _apart(text: str, ink: str) -> tuple[Span, ...]:

@@ -1,6 +1,6 @@
 """The transcript widget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from textual import events
 
@@ -40,10 +40,11 @@ class Transcript(Renderer, can_focus=False):
         self._drop_selection()
         self._draw_soon()
 
-    def set_empty(self, lines: Sequence[tuple[str, str]], heading: str, footer: str) -> None:
-        """What to show while there are no entries: examples, each with its explanation."""
-        self._welcome = Welcome(tuple(lines), heading, footer)
-        self._draw_soon()
+    def set_empty(self, welcome: Welcome) -> None:
+        """What to show while there are no entries."""
+        if welcome != self._welcome:
+            self._welcome = welcome
+            self._draw_soon()
 
     def add(self, entry: Entry) -> None:
         self._viewport.entries.add(entry)

@@ -12,6 +12,7 @@ _WIDEST = 76
 
 class Welcome(NamedTuple):
     examples: Sequence[tuple[str, str]] = ()
+    """Each with its explanation."""
     heading: str = ""
     footer: str = ""
 

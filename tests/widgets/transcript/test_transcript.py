@@ -12,6 +12,7 @@ from textual import events
 from mimo_tui.views.transcript import Entry, EntryKind
 from mimo_tui.widgets.transcript import block, bodies
 from mimo_tui.widgets.transcript.view import Transcript
+from mimo_tui.widgets.transcript.welcome import Welcome
 from tests.support.markdown_samples import random_markdown, random_pieces
 from tests.support.screens import HOSTILE, HOSTILE_SHOWN, count_layouts, lines, running, settle, shown
 
@@ -301,7 +302,7 @@ async def test_selection_goes_on_across_scrolling():
 
 async def test_an_empty_conversation_teaches():
     async with showing([]) as (view, pilot):
-        view.set_empty([("/loop 1m !date", "every minute")], "Welcome", "F1 for help")
+        view.set_empty(Welcome([("/loop 1m !date", "every minute")], "Welcome", "F1 for help"))
         assert [row for row in await rows(pilot) if row] == [
             "◷ Welcome",
             "❯ /loop 1m !date",
