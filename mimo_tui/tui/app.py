@@ -143,7 +143,7 @@ class MimoApp(BaseApp):
         self._may_quit, self._cancelled_at = monotonic() - self._cancelled_at < _SECOND_PRESS_SECONDS, -inf
         self._status_line.flash("")
         await super().take_input(event)
-        if self.return_code is None:  # the key that quits leaves a digest to the next launch
+        if self.return_code is None:  # a digest brought up by the key that quits would go unseen
             self.worker.submit(self._session.inbox.attend)
 
     async def take_spare_key(self, event: Key) -> None:

@@ -57,7 +57,7 @@ def checked(wanted: Mapping[str, str], bindings: Mapping[str, Binding]) -> tuple
             keymap[binding_id] = ",".join(dict.fromkeys(_key(key, binding_id) for key in keys.split(",")))
         except BadInput as problem:
             problems[name] = str(problem)
-    # Skipping one gives it back its default key, which another may have been counting on.
+    # A skipped entry gets its default key back, which may then clash with another entry.
     while clash := next(_clashes(keymap, bindings), None):
         del keymap[clash[0]]
         problems[clash[0]] = clash[1]

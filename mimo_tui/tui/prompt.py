@@ -82,10 +82,11 @@ class LineSubmitter:
 
     def save_history(self) -> None:
         """Kept apart from `submit`, so that a turn never waits for this write."""
-        lines, self._unsaved = self._unsaved, []
-        for line in lines:
-            self.worker.submit(partial(self._remember, line))
+        if self._unsaved:
+            self.worker.submit(partial(self._remember, self._unsaved))
+            self._unsaved = []
 
-    def _remember(self, line: str) -> None:
+    def _remember(self, lines: list[str]) -> None:
         with suppress(Problem):  # if the store cannot be written, the line itself has failed and said so
-            self.session.library.remember_typed(line, slash.HISTORY)
+            for line in lines:
+                self.session.library.remember_typed(line, slash.HISTORY)

@@ -3,6 +3,7 @@
 from mimo_tui.base.errors import Problem
 from mimo_tui.commands.slash import Commands
 from mimo_tui.session.session import Session
+from mimo_tui.widgets import markdown
 
 
 def greet(session: Session, problems: list[str]) -> None:
@@ -24,8 +25,12 @@ def needs_model(session: Session) -> bool:
         return False
 
 
+def warm_up_widgets() -> None:
+    markdown.warm_up()
+
+
 def offer_import(session: Session, commands: Commands) -> None:
-    from mimo_tui.commands.transfer import offer
+    from mimo_tui.commands.transfer import offer  # late, for the benchmark row "Start to first echo"
 
     try:
         if session.config.settings.cron_enabled and (text := offer(commands.caller())):

@@ -43,6 +43,10 @@ class LineCanvas(Widget):
         if changed := [Region(0, y, width, 1) for y in range(height) if before[y : y + 1] != after[y : y + 1]]:
             self.refresh(*changed)
 
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self.redraw()
+
     def render_lines(self, crop: Region) -> list[Strip]:
         if (size := self.size) != self._picture_size:
             self._picture_size = size

@@ -63,7 +63,7 @@ class QuestionText(Pane):
         return min(super().get_content_height(container, viewport, width), max(3, int(viewport.height * self._share)))
 
     def draw(self, width: int, height: int) -> list[Spans]:
-        """Nobody should say yes without knowing that there is more to read."""
+        """The last row counts the lines that are out of view, so that nobody says yes to what they have not seen."""
         lines = super().draw(width, height)
         if hidden := self.total - self._window.stop:
             lines[-1] = [(f" ↓ {hidden + 1:,} more lines", "warning bold")]
@@ -98,7 +98,7 @@ class Answers(LineCanvas):
         return [line]
 
     def on_click(self, event: events.Click) -> None:
-        """The first click only wakes the answers, since the panel may have just appeared under the pointer."""
+        """The first click only moves the focus here, since the panel may have just appeared under the pointer."""
         if not self._text.has_focus:
             self._text.focus(scroll_visible=False)
         elif choice := next((choice for choice, end in self._ends.items() if event.x < end), None):

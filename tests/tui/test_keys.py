@@ -165,7 +165,7 @@ async def unfolds(ui):
 
 
 @behaviour("app.editor")
-async def edits_outside(ui):
+async def opens_the_editor(ui):
     """The editor itself needs a terminal: see test_real_terminal.py."""
     ui.monkeypatch.setenv("EDITOR", "no-such-editor")
     await ui.press("'draft", ui.key)

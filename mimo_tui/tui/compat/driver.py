@@ -1,4 +1,4 @@
-"""Textual's terminal driver, with what we change in it. All use of its unofficial parts is here.
+"""Textual's terminal driver, with what we change in it.
 
 - The kitty keyboard mode that reports all keys is not asked for: it garbles what input methods commit.
 - Bytes that are not UTF-8 become U+FFFD instead of ending the app.
@@ -44,8 +44,8 @@ class InputDecoder:
         self._parser_may_wait = False
 
     @property
-    def patience(self) -> float | None:
-        """After this many seconds of silence, call `give_up`. None if nothing is unfinished."""
+    def timeout(self) -> float | None:
+        """After this many seconds of silence, call `flush`. None if nothing is unfinished."""
         if self._paste is not None:
             return _PASTE_SECONDS
         if self._held == "\x1b":
@@ -55,7 +55,7 @@ class InputDecoder:
     def feed(self, data: bytes) -> Iterator[Message]:
         text = self._decode(data)
         if self._held == "\x1b" and self._paste is None and text[:1] not in "[O":
-            yield from self.give_up()
+            yield from self.flush()
         text, self._held = self._held + text, ""
         while text:
             marker = _PASTE_START if self._paste is None else _PASTE_END
@@ -70,7 +70,7 @@ class InputDecoder:
                 if found:
                     yield self._end_paste()
 
-    def give_up(self) -> Iterator[Message]:
+    def flush(self) -> Iterator[Message]:
         """No more is coming, so take what is unfinished as it stands."""
         held, self._held, self._parser_may_wait = self._held, "", False
         yield from self._parser.tick()
@@ -147,7 +147,7 @@ class Driver(linux_driver.LinuxDriver):
         decoder, sources = InputDecoder(), [self.fileno, self._stop.readable]
         # What was typed before the terminal was made raw has had its Enter turned into a line feed.
         is_early = bool(select.select([self.fileno], [], [], 0)[0])
-        while self._stop.readable not in (ready := select.select(sources, [], [], decoder.patience)[0]):
+        while self._stop.readable not in (ready := select.select(sources, [], [], decoder.timeout)[0]):
             data = b""
             with suppress(OSError):
                 data = os.read(self.fileno, 1 << 16) if ready else b""
@@ -155,5 +155,5 @@ class Driver(linux_driver.LinuxDriver):
                 self._app.call_later(self._app.exit)
                 return
             data, is_early = data.replace(b"\n", b"\r") if is_early else data, False
-            for message in decoder.feed(data) if data else decoder.give_up():
+            for message in decoder.feed(data) if data else decoder.flush():
                 self.process_message(message)

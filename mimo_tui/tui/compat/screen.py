@@ -13,7 +13,7 @@ class DirectPaintScreen(Screen[None]):
     """Paints as soon as it has nothing else to do.
 
     Textual would wait for its next 60 Hz tick, and so hold a key's echo back for up to 17 ms after each frame of a
-    reply. The transcript paces its own frames.
+    reply: the benchmark row "Key echo while streaming" goes from 3 to 28 ms. The transcript paces its own frames.
     """
 
     def on_idle(self) -> None:
@@ -35,7 +35,10 @@ class DirectPaintScreen(Screen[None]):
         return not any(other not in beneath and region.overlaps(place) for other, (place, _) in places.items())
 
     def _paint(self, widget: Widget) -> None:
-        """The compositor would render every container behind it too, which is half the cost of a frame."""
+        """The compositor would render every container behind it too.
+
+        That adds a third to the benchmark row for the CPU of a reply at 500 chunks/s.
+        """
         place = self._compositor.visible_widgets[widget][0]
         if changed := widget._exchange_repaint_regions():
             rows = Region.from_union(changed)

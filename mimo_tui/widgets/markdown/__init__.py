@@ -2,7 +2,10 @@
 
 
 def warm_up() -> None:
-    """Load the parser and the commonest lexers, so that the first reply need not. Safe on any thread."""
+    """Load the parser and the commonest lexers, which are imported late for the benchmark row "Start to first echo".
+
+    Safe on any thread.
+    """
     from mimo_tui.widgets.markdown.code import lexer_for
     from mimo_tui.widgets.markdown.inline import parser
 

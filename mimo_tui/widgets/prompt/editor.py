@@ -1,6 +1,6 @@
 """A small text editor that grows with its text.
 
-Textual's TextArea imports tree-sitter at start, draws escape bytes as they are, and runs Enter out of turn.
+Textual's TextArea imports tree-sitter at start, and draws escape bytes as they are.
 """
 
 from typing import ClassVar
@@ -106,10 +106,6 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
     def _spans(self, start: int, end: int) -> Spans:
         pieces = self.draft.pieces(self.draft.raw[start:end])
         return [(text, "secondary" if folded else "") for text, folded in pieces]
-
-    def watch_has_focus(self, _has_focus: bool) -> None:
-        super().watch_has_focus(_has_focus)
-        self.redraw()
 
     def on_resize(self) -> None:
         self.show_draft()

@@ -54,5 +54,6 @@ class Wrapping:
         """The place in the draft that is nearest to a cell of a row."""
         start, end = self.rows[row]
         # The end of a wrapped row is the start of the next.
-        wrapped = row + 1 < len(self.rows) and self.rows[row + 1][0] == end
-        return self._reach(self.draft.raw, start, end - wrapped, max(0, cell))
+        if row + 1 < len(self.rows) and self.rows[row + 1][0] == end:
+            end -= 1
+        return self._reach(self.draft.raw, start, end, max(0, cell))

@@ -115,10 +115,6 @@ class Sidebar(TaskRows):
     def on_show(self) -> None:
         self.redraw()
 
-    def watch_has_focus(self, _has_focus: bool) -> None:
-        super().watch_has_focus(_has_focus)
-        self.redraw()
-
     def draw(self, width: int, height: int) -> list[Spans]:
         self._read()
         now, inner = self.source.now(), width - 2

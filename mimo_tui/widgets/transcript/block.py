@@ -92,7 +92,9 @@ class Block:
 
     @property
     def _opens_with_note(self) -> bool:
-        return one_line(self.entry.text).removeprefix("Error: ").startswith(one_line(self.entry.note).rstrip("…"))
+        """A failure's text may have a label before its note."""
+        text, note = one_line(self.entry.text), one_line(self.entry.note).rstrip("…")
+        return note in text if self.entry.state == "failed" else text.startswith(note)
 
     def _text(self) -> MarkdownBody | PlainBody:
         if self._body is None:

@@ -22,7 +22,7 @@ class EntryCache:
         self.heights = [_USUAL_HEIGHT] * len(self.ids)
         """A guess at each entry's lines, for the scroll bar."""
         self.found: int | None = None
-        """The entry that a search holds open."""
+        """The entry that stays unfolded because it has the search's current match."""
         self._source = source
         self._zone = zone
         self._cache: OrderedDict[int, Block] = OrderedDict()
@@ -117,7 +117,7 @@ class EntryCache:
         wanted = [entry_id for entry_id in near if entry_id not in self._cache and entry_id not in self._streaming]
         fetched = {entry.id: entry for entry in self._source.entries(wanted)}
         for entry_id in wanted:
-            # One that has been deleted meanwhile takes no room.
+            # An entry that has been deleted meanwhile becomes an empty reply, which takes no rows.
             entry = fetched.get(entry_id) or Entry(entry_id, "reply", datetime.now(UTC))
             self._cache[entry_id] = Block(entry, self._zone)
 

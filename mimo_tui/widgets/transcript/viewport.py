@@ -1,4 +1,4 @@
-"""Which lines are in view. The view hangs from one line, or from the end, so no total height is ever needed."""
+"""Which lines are in view. The view is anchored at its top line, or at the end, so no total height is ever needed."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -32,7 +32,7 @@ class Viewport:
         self.width = width
         self.height = height
         self._top: Place | None = None
-        # Characters of the top part that are above the view. Kept across resizes, so that they never drift.
+        # Characters of the top part that are above the view. Kept across resizes, so that the view does not drift.
         self._passed: int | None = None
 
     @property
@@ -149,7 +149,7 @@ class Viewport:
 
 
 def _stands_apart(block: Block, previous: Block) -> bool:
-    """The steps of a turn, and a run of quiet rows, are set close."""
+    """Whether a blank line goes between them. None does between the steps of a turn, or between quiet rows."""
     kind, before = block.entry.kind, previous.entry.kind
     if kind in _STEPS:
         return not (before in (*_STEPS, "fire") or previous.is_blank)

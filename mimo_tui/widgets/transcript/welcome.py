@@ -17,7 +17,7 @@ class Welcome(NamedTuple):
     footer: str = ""
 
     def lines(self, width: int, height: int) -> list[Line]:
-        """A block in the middle of the view, set closer if it is too tall."""
+        """A block in the middle of the view, without its blank lines if it is too tall."""
         room = min(width, _WIDEST)
         groups = [_example(example, explanation, room) for example, explanation in self.examples]
         if self.heading:

@@ -8,8 +8,8 @@ from mimo_tui.tui.compat.driver import InputDecoder
 
 def decoded(*reads):
     decoder = InputDecoder()
-    messages = [message for data in reads for message in decoder.feed(data)] + list(decoder.give_up())
-    assert decoder.patience is None
+    messages = [message for data in reads for message in decoder.feed(data)] + list(decoder.flush())
+    assert decoder.timeout is None
     return [(each.text,) if isinstance(each, Paste) else each.key for each in messages if isinstance(each, Key | Paste)]
 
 
