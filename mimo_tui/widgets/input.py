@@ -124,7 +124,7 @@ class OrderedApp(App[None], inherit_bindings=False):
         self.hold_keys_for(dialog)
 
 
-def post_in_order(widget: Widget, message: Message) -> None:
+def post_in_order(node: DOMNode, message: Message) -> None:
     """Post what the user did, to be handled before their next key."""
-    if widget.is_running and widget.post_message(message) and isinstance(widget.app, OrderedApp):
-        widget.app.hold_keys_for(widget)
+    if node.is_running and node.post_message(message) and isinstance(node.app, OrderedApp):
+        node.app.hold_keys_for(node)

@@ -71,7 +71,7 @@ async def test_keys_wait_for_the_dialog_that_a_waiting_line_opens(rig):
 async def test_keys_after_a_form_that_is_being_saved_go_to_what_is_under_it(rig):
     async with opened(rig) as ui:
         with locked(rig):
-            ui.send("ctrl+t", "n", "'in 9m", "tab", "'!true", "enter", "escape", "'next")
+            ui.send("ctrl+t", "n", "'in 9m", "tab", "'!true", "enter", "ctrl+s", "escape", "'next")
             await ui.sees("› !true")
         await ui.sees("09:00", "› next")
         assert rig.task().prompt == "!true"

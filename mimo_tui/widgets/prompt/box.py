@@ -38,7 +38,7 @@ class PromptEditor(Editor):
 
     @dataclass
     class Submitted(Message):
-        """The draft has left the editor for the history. `PromptBox.take_back` returns it."""
+        """The draft has left the editor for the history. `take_back` returns it."""
 
         draft: Draft
 
@@ -52,6 +52,7 @@ class PromptEditor(Editor):
         self._past: list[str] = []
         self._visited: dict[int, Draft] = {}
         self._back = 0
+        self._refused: Draft | None = None
 
     def edited(self) -> None:
         super().edited()
@@ -102,8 +103,19 @@ class PromptEditor(Editor):
         elif (text := draft.text).strip():
             self._sent.append(text)
             self.draft, self._back, self._past, self._visited = Draft(), 0, [], {}
+            self._refused = None
             self.show_without_menu()
-            post_in_order(self, self.Submitted(draft))
+            # Bubbling up to the app would add a millisecond to the benchmark row "Enter to request".
+            post_in_order(self.app, self.Submitted(draft))
+
+    def take_back(self, draft: Draft) -> None:
+        """Put a refused draft before what has been typed since, or below one that was refused before it."""
+        if self.draft is self._refused:
+            self.draft.append(f"\n{draft.text}")
+        elif self.text != draft.text:  # else Up has brought it back already
+            draft.append(self.text)
+            self.draft = self._refused = draft
+        self.show_without_menu()
 
     def _enter_completes(self) -> bool:
         chosen, raw = self.menu.chosen, self.draft.raw
@@ -126,7 +138,6 @@ class PromptBox(Widget):
     def __init__(self, complete: Complete, history: SentLines) -> None:
         super().__init__()
         self._editor = PromptEditor(complete, history)
-        self._refused: Draft | None = None
 
     def compose(self) -> ComposeResult:
         yield self._editor.menu
@@ -135,18 +146,8 @@ class PromptBox(Widget):
     def on_menu_clicked(self) -> None:
         self._editor.action_complete()
 
-    def on_prompt_editor_submitted(self) -> None:
-        self._refused = None
-
     def take_back(self, draft: Draft) -> None:
-        """Put a refused draft before what has been typed since, or below one that was refused before it."""
-        editor = self._editor
-        if editor.draft is self._refused:
-            editor.draft.append(f"\n{draft.text}")
-        elif editor.text != draft.text:  # else Up has brought it back already
-            draft.append(editor.text)
-            editor.draft = self._refused = draft
-        editor.show_without_menu()
+        self._editor.take_back(draft)
 
     @property
     def text(self) -> str:
