@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from textual.events import Event
+from textual.events import Callback, Event
 from textual.filter import LineFilter, Monochrome, NoColor
 from textual.screen import Screen
 
@@ -54,6 +54,8 @@ class BaseApp(CompatApp):
 
     async def on_event(self, event: Event) -> None:
         """Keys and the callbacks of `call_later` are events, so a `Problem` in any of them becomes a toast."""
+        if isinstance(event, Callback) and not self.is_running:  # the widgets that it would update are being removed
+            return
         with self.showing_problems():
             await super().on_event(event)
 
