@@ -12,15 +12,12 @@ from mimo_tui.base import log, posix
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.base.text import count, one_line
-from mimo_tui.cli.build import open_session
 
 if TYPE_CHECKING:
     from mimo_tui.cli.build import Opened
-    from mimo_tui.commands.slash import Commands
     from mimo_tui.session.session import Session
 
 _NAMED = 5
-_SWITCH_SECONDS = 0.001
 
 
 def show(options: Namespace, clock: Clock) -> int:
@@ -28,8 +25,9 @@ def show(options: Namespace, clock: Clock) -> int:
         raise BadInput(
             'The screen needs a terminal on stdin and stdout. In a pipe or script, use: mimo-tui -p "PROMPT"'
         )
-    gc.disable()  # until the warm-up is over: start-up makes many objects and next to no garbage
-    sys.setswitchinterval(_SWITCH_SECONDS)  # so that neither a key nor a request waits long for another thread
+    # Start-up makes many objects and next to no garbage. So the collector is off from before the heavy imports until
+    # the warm-up is over, which takes a tenth off the benchmark row "Start to first echo".
+    gc.disable()
     if not os.environ.get("NO_COLOR"):
         os.environ.pop("NO_COLOR", None)  # empty means unset, which Textual does not know
     from mimo_tui.tui.app import MimoApp
@@ -37,7 +35,7 @@ def show(options: Namespace, clock: Clock) -> int:
 
     with ExitStack() as stack:
         session, commands, _, _ = _open(stack, options, clock)
-        app = MimoApp(session, commands, lambda: _warm_up(session, commands), pick=options.resume == "")
+        app = MimoApp(session, commands, lambda: _warm_up(session), pick=options.resume == "")
         posix.on_stop_signals(app.stop, interrupt=True)
         try:
             app.run()
@@ -50,6 +48,7 @@ def show(options: Namespace, clock: Clock) -> int:
 
 
 def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Opened":
+    from mimo_tui.cli.build import open_session
     from mimo_tui.store.files import DamagedStore
 
     try:
@@ -62,15 +61,16 @@ def _open(stack: ExitStack, options: Namespace, clock: Clock) -> "Opened":
     return stack.enter_context(open_session(options, clock, "window"))
 
 
-def _warm_up(session: "Session", commands: "Commands") -> None:
+def _warm_up(session: "Session") -> None:
+    """Load what the first turn needs after the first paint, and not before: see the row "Start to first echo"."""
     from mimo_tui.cli.hosting import warm_up
-    from mimo_tui.tui.launch import catch_up
+    from mimo_tui.tui.startup import warm_up_widgets
 
     try:
         warm_up(session.model_if_any())
-        catch_up(session, commands)
+        warm_up_widgets()
     finally:
-        gc.freeze()  # what exists by now lasts, so no later collection need look at it
+        gc.freeze()  # modules and widgets last until we quit, so later collections can skip them
         gc.enable()
 
 
@@ -95,13 +95,11 @@ def _reported(session: "Session", error: Exception) -> Problem:
     """Write a report that holds no variable's value and no key, and give the line that says where it is."""
     if isinstance(error, Problem):
         return error
-    report = log.describe(error)
+    report, folder = log.describe(error), session.config.paths.data
     log.error("The screen crashed", error)
     said = f"Crashed with {type(error).__name__}. Your tasks and conversations are saved."
     try:
-        descriptor, path = tempfile.mkstemp(
-            ".txt", f"crash-{session.now():%Y%m%d-%H%M%S}-", session.config.paths.data
-        )  # mode 0600
+        descriptor, path = tempfile.mkstemp(".txt", f"crash-{session.now():%Y%m%d-%H%M%S}-", folder)  # mode 0600
         with open(descriptor, "w", encoding="utf-8") as file:
             file.write(report)
     except OSError as failure:

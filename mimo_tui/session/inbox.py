@@ -45,6 +45,10 @@ class Inbox:
                 self._show(alert, piled[pile])
         return len(ours) < len(unseen)
 
+    def has_just_attended(self) -> bool:
+        """If so, `attend` has nothing to do."""
+        return self._noted_at is not None and self._noted_at <= self._now() < self._noted_at + _NOTED_EVERY
+
     def attend(self, *, leaving: bool = False) -> None:
         """The user is here. At launch, and after an absence, tell them what happened meanwhile."""
         before, now = self._noted_at, self._now()
@@ -53,7 +57,7 @@ class Inbox:
             if before and now - before <= ABSENCE and not (self._back_at and now - self._back_at < _GLANCE):
                 self._mark(now)
             return
-        if before and before <= now < before + _NOTED_EVERY:
+        if self.has_just_attended():
             return
         if before is None:
             self._place.mark_read()

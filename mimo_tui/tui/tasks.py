@@ -1,109 +1,85 @@
 """What the sidebar's keys do, and the dialogs that they open."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
+
+from textual.screen import Screen
 
 from mimo_tui.base.errors import BadInput
-from mimo_tui.views.session import Choice
-from mimo_tui.views.tasks import RunView, Summary, TaskView
+from mimo_tui.commands.sidebar import TaskEditor, answer, press
+from mimo_tui.commands.slash import Commands
+from mimo_tui.session.session import Session
+from mimo_tui.tui.main_view import MainView
+from mimo_tui.tui.worker import Worker
+from mimo_tui.views.session import Choice, QuestionView
+from mimo_tui.views.tasks import RunView, TaskAction, TaskDraft, TaskView
+from mimo_tui.widgets.input import Result
 from mimo_tui.widgets.keys import key_names
-from mimo_tui.widgets.tasks.sidebar import Sidebar
+from mimo_tui.widgets.question import TaskQuestion
+from mimo_tui.widgets.tasks.agenda import AgendaScreen
+from mimo_tui.widgets.tasks.details import TaskDetailsScreen
+from mimo_tui.widgets.tasks.form import TaskForm
 
-if TYPE_CHECKING:
-    from mimo_tui.tui.app import MimoApp
+
+class DialogOpener(Protocol):
+    def __call__(self, dialog: Screen[Result | None], then: Callable[[Result], object] | None = None) -> None: ...
 
 
-class TaskDesk:
-    def __init__(self, app: "MimoApp") -> None:
-        self._app = app
-        self._session = app.session
-        self._zone = app.session.zone
-        self._board = app.session.board
-        self._summary: Summary | None = None
-        self.sidebar = Sidebar(self._board, self._zone, self.request)
+@dataclass
+class TaskController:
+    session: Session
+    commands: Commands
+    worker: Worker
+    main: MainView
+    open_dialog: DialogOpener
+    _editor: TaskEditor | None = None
 
-    @property
-    def summary(self) -> Summary:
-        self._summary = self._summary or self._board.summary()
-        return self._summary
+    def perform(self, action: TaskAction, task_id: str | None = None) -> None:
+        self.main.require_tasks()
+        if action is TaskAction.AGENDA:
+            self.open_dialog(AgendaScreen(self.session.board, self.session.zone), self.main.go_to_tasks)
+        elif action in (TaskAction.NEW, TaskAction.EDIT):
+            self._editor = editor = TaskEditor(self.commands.caller(), task_id)
+            title = "Edit the task" if task_id else "New task"
+            self.open_dialog(TaskForm(editor.draft, title=title, preview=editor.preview))
+        elif action is TaskAction.OPEN and task_id:
+            self._open(self.session.board.details(task_id).view)
+        else:
+            undo = f" {key_names(self.main.sidebar)['tasks.undo']} undoes it." if action is TaskAction.CANCEL else ""
+            self._report(lambda: press(self.commands.caller(), action, task_id) + undo)
 
-    def reload(self) -> None:
-        """Have everything that shows tasks read them again."""
-        self._summary = None
-        self.sidebar.reload()
-        if reload := getattr(self._app.screen, "reload", None):
-            reload()
+    def save(self, form: TaskForm, draft: TaskDraft) -> None:
+        def saved(_: None) -> None:
+            form.finish(None)
+            self.main.status_line.flash("Saved.")
 
-    def check_enabled(self) -> None:
-        if not self._session.config.settings.cron_enabled:
-            raise BadInput(self._session.config.why_not_firing)
-
-    def request(self, action: str, task_id: str | None = None) -> None:
-        with self._app.guard():
-            self.check_enabled()
-            if action == "leave":
-                self._app.go_to_prompt()
-            elif action == "agenda":
-                self._show_agenda()
-            elif action in ("new", "edit"):
-                self._show_form(task_id)
-            elif action == "open" and task_id:
-                self._open(self._board.details(task_id).view)
-            else:
-                self._press(action, task_id)
+        assert self._editor
+        self.worker.submit(partial(self._editor.save, draft), saved, form.show_problem, holds_keys=True)
 
     def review_question(self) -> None:
         """Open the first question that a task waits on."""
-        if not (asking := [task for task in self._board.rows(self._board.ids()[:1]) if task.question]):
+        board = self.session.board
+        if not (asking := [task for task in board.rows(board.ids()[:1]) if task.question]):
             raise BadInput("Nothing is waiting for an answer.")
         self._open(asking[0])
 
-    def _press(self, action: str, task_id: str | None) -> None:
-        from mimo_tui.commands.sidebar import press
-
-        said = press(self._app.commands.caller(), action, task_id)
-        undo = f" {key_names(self.sidebar)['tasks.undo']} undoes it." if action == "cancel" else ""
-        self.reload()
-        self._app.status_line.flash(said + undo)
-
     def _open(self, task: TaskView) -> None:
-        from mimo_tui.widgets.question import TaskQuestion
-        from mimo_tui.widgets.tasks.details import TaskDetailsScreen
-
         if task.question:
-            self._app.open_dialog(TaskQuestion(task.name, task.question), partial(self._answer, task))
+            dialog = TaskQuestion(task.name, task.question)
+            self.open_dialog(dialog, partial(self._answer, task.id, task.question))
         else:
-            self._app.open_dialog(TaskDetailsScreen(self._board, task.id, self._zone), partial(self._go_to_run, task))
-            self._board.mark_read(task.id)
+            details = TaskDetailsScreen(self.session.board, task.id, self.session.zone)
+            self.open_dialog(details, partial(self._go_to_run, task))
+            self.worker.submit(partial(self.session.board.mark_read, task.id))
 
-    def _answer(self, task: TaskView, choice: Choice) -> None:
-        from mimo_tui.commands.sidebar import answer
+    def _answer(self, task_id: str, question: QuestionView, choice: Choice) -> None:
+        self._report(lambda: answer(self.commands.caller(), task_id, question, choice))
 
-        assert task.question
-        self._app.status_line.flash(answer(self._app.commands.caller(), task.id, task.question, choice))
+    def _report(self, verb: Callable[[], str]) -> None:
+        self.worker.submit(verb, self.main.status_line.flash)
 
     def _go_to_run(self, task: TaskView, run: RunView) -> None:
-
-        entry_id = self._session.open_run(run, task.name)
-        self._app.go_to_prompt()
-        self._app.feed.drain()
-        if entry_id:
-            self._app.transcript.reveal(entry_id)
-
-    def _show_form(self, task_id: str | None) -> None:
-        from mimo_tui.commands.sidebar import TaskEditor
-        from mimo_tui.widgets.tasks.form import TaskForm
-
-        editor = TaskEditor(self._app.commands.caller(), task_id)
-        title = "Edit the task" if task_id else "New task"
-        form = TaskForm(editor.draft, title=title, preview=editor.preview, save=editor.save)
-        self._app.open_dialog(form, lambda _: self._app.status_line.flash("Saved."))
-
-    def _show_agenda(self) -> None:
-        from mimo_tui.widgets.tasks.agenda import AgendaScreen
-
-        self._app.open_dialog(AgendaScreen(self._board, self._zone), self._select)
-
-    def _select(self, task_id: str) -> None:
-        self._app.go_to_tasks()
-        self.sidebar.select(task_id)
+        open_run = partial(self.session.open_run, run, task.name)
+        self.worker.submit(open_run, self.main.go_to_entry, holds_keys=True)

@@ -8,7 +8,7 @@ from mimo_tui.session.board import Board
 from mimo_tui.themes.builtin import DARK, LIGHT
 from mimo_tui.views.events import Alerted, TextStreamed
 from mimo_tui.views.transcript import gist
-from mimo_tui.widgets.transcript.palette import Palette
+from mimo_tui.widgets.text.palette import Palette
 from tests.support.model_server import call, drip
 from tests.support.rig import at
 from tests.support.ui import opened
@@ -144,7 +144,7 @@ def test_the_agenda_promises_no_times_for_a_task_that_is_asleep(launch):
     first = launch()
     first.type("/loop 1h !true")
     task = first.task()
-    assert Board(first.host).marks(task.id, at("09:00"), at("15:00"), 60).future
+    assert first.board.marks(task.id, at("09:00"), at("15:00"), 60).future
     first.close()
     assert not Board(launch().host).marks(task.id, at("09:00"), at("15:00"), 60).future
 

@@ -1,6 +1,6 @@
 """A small text editor that grows with its text.
 
-Textual's TextArea imports tree-sitter at start, draws escape bytes as they are, and runs Enter out of turn.
+Textual's TextArea imports tree-sitter at start, and draws escape bytes as they are.
 """
 
 from typing import ClassVar
@@ -10,10 +10,12 @@ from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.geometry import Offset
 
-from mimo_tui.widgets.canvas import Line, LineCanvas, fit
-from mimo_tui.widgets.keys import KeyTaker, typed
+from mimo_tui.widgets.canvas import LineCanvas
+from mimo_tui.widgets.input import KeyTaker
+from mimo_tui.widgets.keys import typed
 from mimo_tui.widgets.prompt.draft import Draft
 from mimo_tui.widgets.prompt.wrapping import Wrapping
+from mimo_tui.widgets.text.styled import Spans, fit
 
 _GUTTER = 2
 
@@ -45,8 +47,8 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
         Binding("ctrl+shift+z,alt+z", "redo", "Redo", id="prompt.redo"),
     ]
 
-    def __init__(self, text: str = "", *, placeholder: str = "", max_rows: int = 8, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, text: str = "", *, placeholder: str = "", max_rows: int = 8) -> None:
+        super().__init__()
         self.draft = Draft(text)
         self._placeholder = placeholder
         self._max_rows = max_rows
@@ -74,7 +76,7 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
         self._wrapping.update()
         return self._wrapping
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         wrapping = self._wrapped()
         rows, (cell, caret_row) = wrapping.rows, wrapping.caret()
         shown = min(len(rows), self._max_rows)
@@ -84,28 +86,26 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
             self.app.cursor_position = self.content_region.offset + Offset(_GUTTER + cell, caret_row - top)
         lines = []
         for row in range(top, top + shown):
-            mark = "↑" if row == top > 0 else "↓" if row == top + shown - 1 < len(rows) - 1 else " " if row else "›"
-            gutter = (f"{mark} ", "primary bold" if self.has_focus else "muted")
+            gutter = (
+                f"{_mark(row, range(top, top + shown), len(rows))} ",
+                "primary bold" if self.has_focus else "muted",
+            )
             lines.append([gutter, *self._row(*rows[row], caret=self.has_focus and row == caret_row)])
         if not self.draft.raw:
             hint = fit(self._placeholder, width - _GUTTER) or " "
             lines[0][1:] = [(hint[0], "reverse" if self.has_focus else "muted italic"), (hint[1:], "muted italic")]
         return lines
 
-    def _row(self, start: int, end: int, *, caret: bool) -> Line:
+    def _row(self, start: int, end: int, *, caret: bool) -> Spans:
         if not caret:
             return self._spans(start, end)
         cursor, after = self.draft.cursor, min(self.draft.position("right"), end)
         under = "".join(text for text, _ in self._spans(cursor, after)) or " "
         return [*self._spans(start, cursor), (under, "reverse"), *self._spans(after, end)]
 
-    def _spans(self, start: int, end: int) -> Line:
+    def _spans(self, start: int, end: int) -> Spans:
         pieces = self.draft.pieces(self.draft.raw[start:end])
         return [(text, "secondary" if folded else "") for text, folded in pieces]
-
-    def watch_has_focus(self, _has_focus: bool) -> None:
-        super().watch_has_focus(_has_focus)
-        self.redraw()
 
     def on_resize(self) -> None:
         self.show_draft()
@@ -164,3 +164,12 @@ class Editor(LineCanvas, KeyTaker, can_focus=True):
     def action_redo(self) -> None:
         self.draft.redo()
         self.edited()
+
+
+def _mark(row: int, shown: range, total: int) -> str:
+    """The sign in the gutter: the prompt's own, or an arrow towards rows that are out of view."""
+    if row == shown[0] > 0:
+        return "↑"
+    if row == shown[-1] < total - 1:
+        return "↓"
+    return " " if row else "›"

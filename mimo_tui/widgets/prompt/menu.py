@@ -1,12 +1,14 @@
 """The completions that float above the prompt."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from textual import events
+from textual.message import Message
 
 from mimo_tui.views.session import Completion
-from mimo_tui.widgets.canvas import Line, LineCanvas, fit, highlighted, length, spread
+from mimo_tui.widgets.canvas import LineCanvas
+from mimo_tui.widgets.text.styled import Spans, fit, highlighted, spread, width_of
 
 _ROWS = 8
 
@@ -14,9 +16,11 @@ _ROWS = 8
 class Menu(LineCanvas):
     DEFAULT_CSS = "Menu { display: none; overlay: screen; position: absolute; background: $panel; }"
 
-    def __init__(self, pick: Callable[[], None]) -> None:
+    class Clicked(Message):
+        """The user clicked a line, which is now the `chosen` one."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._pick = pick
         self.choices: list[Completion] = []
         self.moved = False
         """Whether the user chose the highlighted line."""
@@ -47,7 +51,7 @@ class Menu(LineCanvas):
         self.moved = True
         self.redraw()
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def draw(self, width: int, height: int) -> list[Spans]:
         room = max(1, height - len(self._hints))
         self._top = max(self._index - room + 1, min(self._top, self._index))
         shown = self.choices[self._top : self._top + room]
@@ -63,10 +67,10 @@ class Menu(LineCanvas):
     def on_click(self, event: events.Click) -> None:
         if len(self._hints) <= event.y < len(self._hints) + len(self.choices):
             self._index = self._top + event.y - len(self._hints)
-            self._pick()
+            self.post_message(self.Clicked())
 
 
-def _line(completion: Completion, mark: str, names: int, width: int) -> Line:
+def _line(completion: Completion, mark: str, names: int, width: int) -> Spans:
     name = [(fit(completion.label, width), "primary bold"), (f" {fit(completion.hint, width)}", "secondary")]
-    gap = " " * (max(0, names - length(name)) + 2)
+    gap = " " * (max(0, names - width_of(name)) + 2)
     return [(f" {mark} ", "primary bold"), *name, (gap + fit(completion.description, width), "muted")]

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mimo_tui.base.text import one_line, printable
-from mimo_tui.widgets.markdown.lines import BLANK, Line, indent, width_of
-from mimo_tui.widgets.markdown.wrap import wrap
+from mimo_tui.widgets.text.styled import BLANK, Line, indent, width_of
+from mimo_tui.widgets.text.wrap import wrap
 
 _WIDEST = 76
 
 
 class Welcome(NamedTuple):
     examples: Sequence[tuple[str, str]] = ()
+    """Each with its explanation."""
     heading: str = ""
     footer: str = ""
 
     def lines(self, width: int, height: int) -> list[Line]:
-        """A block in the middle of the view, set closer if it is too tall."""
+        """A block in the middle of the view, without its blank lines if it is too tall."""
         room = min(width, _WIDEST)
         groups = [_example(example, explanation, room) for example, explanation in self.examples]
         if self.heading:

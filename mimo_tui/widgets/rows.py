@@ -4,9 +4,11 @@ from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.message import Message
 
-from mimo_tui.widgets.canvas import Line, LineCanvas, highlighted
-from mimo_tui.widgets.keys import KeyTaker
+from mimo_tui.widgets.canvas import LineCanvas
+from mimo_tui.widgets.input import KeyTaker, post_in_order
+from mimo_tui.widgets.text.styled import Spans, highlighted
 
 _WHEEL_LINES = 3
 
@@ -22,6 +24,12 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         Binding("home", "first", "First row", id="list.first"),
         Binding("end", "last", "Last row", id="list.last"),
     ]
+
+    class Moved(Message):
+        """Another row has been selected."""
+
+    class Opened(Message):
+        """The selected row was double-clicked."""
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -42,22 +50,21 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         self._first_line, self._row_height = first_line, row_height
         return self._window
 
-    def with_scrollbar(self, lines: list[Line]) -> list[Line]:
+    def with_scrollbar(self, lines: list[Spans]) -> list[Spans]:
         """The window's lines, each one cell longer to show where in the list they are."""
         hidden = self.total - len(self._window)
         if hidden <= 0:
             return lines
         size = max(1, len(lines) * len(self._window) // self.total)
         start = round((len(lines) - size) * self._window.start / hidden)
-        return [[*line, ("▐" if start <= y < start + size else " ", "faint")] for y, line in enumerate(lines)]
+        return [[*line, ("▐" if start <= y < start + size else " ", "rule")] for y, line in enumerate(lines)]
 
     def go(self, index: int) -> None:
-        self.index = max(0, min(index, self.total - 1))
+        before, self.index = self.index, max(0, min(index, self.total - 1))
         self._follow = True
         self.redraw()
-
-    def open_row(self) -> None:
-        """Called on a double click."""
+        if self.index != before:
+            post_in_order(self, self.Moved())
 
     def action_step(self, step: int) -> None:
         self.go(self.index + step)
@@ -76,7 +83,7 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         if (index := self._window.start + line // self._row_height) in self._window:
             self.go(index)
             if event.chain == 2:
-                self.open_row()
+                post_in_order(self, self.Opened())
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
@@ -93,6 +100,6 @@ class Rows(LineCanvas, KeyTaker, can_focus=True):
         self.redraw()
 
 
-def marked(line: Line, selected: bool) -> Line:
+def marked(line: Spans, selected: bool) -> Spans:
     """`line` behind a one-cell margin that shows whether it is selected."""
     return highlighted([("▌", "primary"), *line]) if selected else [(" ", ""), *line]
