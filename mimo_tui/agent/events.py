@@ -1,42 +1,35 @@
 """What a turn reports as it goes, and how it ends."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mimo_tui.agent.permissions.need import Need
 from mimo_tui.agent.tools.base import Result
 
 
-@dataclass(frozen=True)
-class TextDelta:
+class TextDelta(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class ReasoningDelta:
+class ReasoningDelta(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
 class ReplyEnded:
     """A request is over, however it ended."""
 
 
-@dataclass(frozen=True)
-class ToolStarted:
+class ToolStarted(NamedTuple):
     name: str
     subject: str
 
 
-@dataclass(frozen=True)
-class ToolEnded:
+class ToolEnded(NamedTuple):
     """Follows every `ToolStarted`."""
 
     result: Result
 
 
-@dataclass(frozen=True)
-class Spent:
+class Spent(NamedTuple):
     """One request's tokens, in and out, estimated if the provider gave none; and the size of the context now."""
 
     tokens: int
@@ -45,16 +38,14 @@ class Spent:
     """How many came from the provider's cache, if it said."""
 
 
-@dataclass(frozen=True)
-class Compacted:
+class Compacted(NamedTuple):
     """The context's size in tokens, before and after."""
 
     before: int
     after: int
 
 
-@dataclass(frozen=True)
-class Warned:
+class Warned(NamedTuple):
     text: str
 
 
@@ -63,8 +54,7 @@ TurnEvent = TextDelta | ReasoningDelta | ReplyEnded | ToolStarted | ToolEnded | 
 TurnEnding = Literal["ok", "interrupted", "needs_approval", "transient", "account", "failed", "stopped"]
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """How a turn ended.
 
     ok              `text` is the final reply

@@ -9,8 +9,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mimo_tui.base import posix
 from mimo_tui.base.cancel import Cancel
@@ -27,8 +27,7 @@ def child_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not is_hidden(name, value)}
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     code: int
     """As a shell reports it: 128 + N after signal N."""
     output: str

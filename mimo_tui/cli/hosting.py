@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import mimo_tui.alerts.notifier  # noqa: F401  (an alert must get out also while the package is being replaced)
 from mimo_tui.agent.llm.models import Model
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput
@@ -99,6 +98,8 @@ def tool_sources(core: Core) -> list["ToolSource"]:
 
 def warm_up(model: Model | None) -> None:
     """Load what the first turn needs, so that it does not wait for that. Connects to nothing."""
+    import mimo_tui.alerts.notifier  # an alert must get out also while the package is being replaced
+
     if model:
         import mimo_tui.agent.prompts.mentions
         import mimo_tui.agent.tools.builtin

@@ -1,14 +1,16 @@
 """The slash commands that schedule. Each turns its line into a verb and its arguments."""
 
+import json
 import re
 
+from mimo_tui.agent.prompts.sentinels import default_sentinel
 from mimo_tui.base.errors import BadInput
 from mimo_tui.base.text import one_line
 from mimo_tui.base.words import as_typed, joined, split_words
 from mimo_tui.commands.arguments import leading_options, merged, prose_options
 from mimo_tui.commands.caller import Args, Caller
 from mimo_tui.commands.create import when_and_text
-from mimo_tui.commands.verbs import read_line
+from mimo_tui.commands.verbs import asks_for_help, help_text, perform, read_line
 from mimo_tui.scheduler.when.durations import format_duration
 from mimo_tui.scheduler.when.grammar import is_when, split_interval
 
@@ -22,8 +24,6 @@ _ENCLOSED = r"(?s)(?:“(.+?)”|‘(.+?)’|「(.+?)」|`(.+?)`|\"([^\"\\]+)\"|
 
 
 def loop(caller: Caller, line: str) -> Call:
-    from mimo_tui.agent.prompts.sentinels import default_sentinel
-
     if re.fullmatch(_MEANT_FOR_LOOPS, line):
         raise BadInput(f"Did you mean /loops {line}? To repeat that as a prompt, give an interval: /loop 10m {line}")
     args, words = prose_options(split_words(line), _is_interval)
@@ -90,12 +90,24 @@ def _timed(caller: Caller, line: str, fixed: Args, example: str) -> Call:
     return "schedule", args
 
 
-def loops(line: str) -> str:
+def _as_verb(line: str) -> str:
     """The /cron line that a /loops line stands for."""
     if not line or line.startswith("--"):
         return f"list {line}"
     return f"{line} --all" if line.lower() in ("pause", "resume") else line
 
 
-def cron(caller: Caller, line: str) -> Call:
-    return read_line(caller, split_words(line))
+_READERS = {"loop": loop, "watch": watch, "later": later, "remind": remind}
+
+
+def answer(caller: Caller, command: str, line: str) -> str:
+    """What to tell the user, having done what the rest of a command's line asks."""
+    if command in _READERS:
+        name, args = _READERS[command](caller, line)
+    else:
+        words = split_words(_as_verb(line) if command == "loops" else line)
+        if (verb := asks_for_help(words)) is not None:
+            return help_text(verb)
+        name, args = read_line(caller, words)
+    done = perform(caller, name, args)
+    return json.dumps(done.data, ensure_ascii=False, indent=2) if args.get("json") else done.text

@@ -1,6 +1,5 @@
 """What a line typed at the prompt does: the table of slash commands, `!command`, or a message."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -8,9 +7,7 @@ from typing import Literal, NamedTuple
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import fenced, is_command, one_line
 from mimo_tui.base.words import joined, split_words
-from mimo_tui.commands import shortcuts
 from mimo_tui.commands.caller import Caller
-from mimo_tui.commands.verbs import asks_for_help, help_text, perform
 from mimo_tui.session.session import Session
 
 LONGEST_MESSAGE = 2_000_000
@@ -37,23 +34,13 @@ class Slash(NamedTuple):
     schedules: bool = False
 
 
-def _verb(read: Callable[[Caller, str], shortcuts.Call]) -> Handler:
+def _scheduling(name: str, hint: str, summary: str) -> Slash:
     def run(session: Session, caller: Caller, line: str) -> str:
-        name, args = read(caller, line)
-        answer = perform(caller, name, args)
-        return json.dumps(answer.data, ensure_ascii=False, indent=2) if args.get("json") else answer.text
+        from mimo_tui.commands.shortcuts import answer  # late, for the benchmark row "Start to first echo"
 
-    return run
+        return answer(caller, name, line)
 
-
-def _cron(session: Session, caller: Caller, line: str) -> Show | str | None:
-    if (verb := asks_for_help(split_words(line))) is not None:
-        return help_text(verb)
-    return _verb(shortcuts.cron)(session, caller, line)
-
-
-def _loops(session: Session, caller: Caller, line: str) -> Show | str | None:
-    return _cron(session, caller, shortcuts.loops(line))
+    return Slash(name, hint, summary, run, schedules=True)
 
 
 def _resume(session: Session, caller: Caller, line: str) -> Show | None:
@@ -81,20 +68,12 @@ def _show(what: Screen) -> Handler:
 
 
 _COMMANDS = (
-    Slash(
-        "loop",
-        "[interval] [PROMPT | !command]",
-        "run something now and then again and again",
-        _verb(shortcuts.loop),
-        True,
-    ),
-    Slash("remind", "WHEN TEXT", "show a reminder; no model is called", _verb(shortcuts.remind), True),
-    Slash(
-        "watch", '[interval] "CMD" [PROMPT]', "wake only when a command's output changes", _verb(shortcuts.watch), True
-    ),
-    Slash("later", "WHEN PROMPT", "send a prompt at another time", _verb(shortcuts.later), True),
-    Slash("loops", "[cancel|pause|resume] [ID…|all]", "list or stop tasks", _loops, True),
-    Slash("cron", "VERB …", "every task verb", _cron, True),
+    _scheduling("loop", "[interval] [PROMPT | !command]", "run something now and then again and again"),
+    _scheduling("remind", "WHEN TEXT", "show a reminder; no model is called"),
+    _scheduling("watch", '[interval] "CMD" [PROMPT]', "wake only when a command's output changes"),
+    _scheduling("later", "WHEN PROMPT", "send a prompt at another time"),
+    _scheduling("loops", "[cancel|pause|resume] [ID…|all]", "list or stop tasks"),
+    _scheduling("cron", "VERB …", "every task verb"),
     Slash("digest", "", "what ran, failed and waits", lambda session, *_: session.inbox.digest(), True),
     Slash("agenda", "", "the past and next 24 hours", _show("agenda"), True),
     Slash("new", "", "start a conversation", lambda session, *_: session.open()),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import one_line, read_text
@@ -15,8 +15,7 @@ Key = tuple[str, ...]
 Reader = Callable[[Any], Any]
 
 
-@dataclass(frozen=True)
-class Paths:
+class Paths(NamedTuple):
     config: Path
     data: Path
 

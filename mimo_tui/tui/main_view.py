@@ -1,7 +1,6 @@
 """The main screen's widgets: which of them show, and which has the focus."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from textual import on
 from textual.app import ComposeResult
@@ -107,7 +106,7 @@ class MainView(Vertical):
         self.transcript.set_empty(welcome(self._keys["app.help"], bool(status.model), self.has_tasks))
         self._header.show(status)
         self.status_line.show(
-            replace(status, activity="waiting for you") if self.question.text.question else status,
+            status._replace(activity="waiting for you") if self.question.text.question else status,
             None if self.sidebar.display else tasks,
             self._hints(is_busy=bool(status.activity), task_asks=bool(tasks.questions)),
         )

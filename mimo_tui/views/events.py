@@ -1,20 +1,18 @@
 """All that a host tells a front end. Events are emitted on any thread, and a listener must not block."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mimo_tui.views.session import QuestionView
 from mimo_tui.views.transcript import Entry
 
 
-@dataclass(frozen=True, slots=True)
-class EntryAdded:
+class EntryAdded(NamedTuple):
     conversation: str
     entry: Entry
 
 
-@dataclass(frozen=True, slots=True)
-class TextStreamed:
+class TextStreamed(NamedTuple):
     """More text for a `running` entry. An `EntryChanged` with the whole text closes it."""
 
     conversation: str
@@ -22,32 +20,27 @@ class TextStreamed:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class EntryChanged:
+class EntryChanged(NamedTuple):
     conversation: str
     entry: Entry
 
 
-@dataclass(frozen=True, slots=True)
-class EntriesRemoved:
+class EntriesRemoved(NamedTuple):
     conversation: str
     ids: tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class ConversationShown:
+class ConversationShown(NamedTuple):
     """The window is on another conversation, or its own must be read again."""
 
     conversation: str
 
 
-@dataclass(frozen=True, slots=True)
 class StatusChanged:
     """A turn started or ended, or the queue, the model or the context's size changed."""
 
 
-@dataclass(frozen=True, slots=True)
-class TurnEnded:
+class TurnEnded(NamedTuple):
     """Something that the user typed has been dealt with."""
 
     conversation: str
@@ -56,20 +49,17 @@ class TurnEnded:
     tokens: int
 
 
-@dataclass(frozen=True, slots=True)
 class TasksChanged:
     """Some task or run changed, in this process or another."""
 
 
-@dataclass(frozen=True, slots=True)
-class QuestionChanged:
+class QuestionChanged(NamedTuple):
     """A typed turn waits for permission or, with None, waits no more."""
 
     question: QuestionView | None
 
 
-@dataclass(frozen=True, slots=True)
-class Alerted:
+class Alerted(NamedTuple):
     kind: str
     """reminder, report, failure, question or notice."""
     title: str
@@ -78,8 +68,7 @@ class Alerted:
     """Whether the transcript being shown has it too."""
 
 
-@dataclass(frozen=True, slots=True)
-class RunFinished:
+class RunFinished(NamedTuple):
     task_id: str
     name: str
     status: str
@@ -87,8 +76,7 @@ class RunFinished:
     tokens: int
 
 
-@dataclass(frozen=True, slots=True)
-class Trouble:
+class Trouble(NamedTuple):
     """A fault of the host itself, such as a full disk or a restarted scheduler."""
 
     text: str

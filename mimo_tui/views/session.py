@@ -1,6 +1,5 @@
 """The user's own place: its status, questions, conversations and completions."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -8,8 +7,7 @@ Choice = Literal["once", "here", "always", "no"]
 """`here` is for this conversation or, for a task's question, for that task."""
 
 
-@dataclass(frozen=True)
-class QuestionView:
+class QuestionView(NamedTuple):
     tool: str
     subject: str
     diff: str
@@ -17,8 +15,7 @@ class QuestionView:
     """What a lasting yes would allow."""
 
 
-@dataclass(frozen=True)
-class ConversationView:
+class ConversationView(NamedTuple):
     id: str
     title: str
     folder: str
@@ -28,8 +25,7 @@ class ConversationView:
     open_elsewhere: bool
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(NamedTuple):
     folder: str
     model: str
     """Empty when none is set."""

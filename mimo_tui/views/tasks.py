@@ -1,10 +1,9 @@
 """Tasks and runs, as they are shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from mimo_tui.views.session import QuestionView
 
@@ -25,8 +24,7 @@ class TaskAction(StrEnum):
     AGENDA = "agenda"
 
 
-@dataclass(frozen=True)
-class TaskView:
+class TaskView(NamedTuple):
     id: str
     name: str
     kind: Literal["prompt", "command", "reminder", "watch", "loop"]
@@ -51,8 +49,7 @@ class TaskView:
     tokens_today: int = 0
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     tasks: int
     next_run: datetime | None
     questions: int
@@ -62,8 +59,7 @@ class Summary:
     """Why nothing fires in this process, if so."""
 
 
-@dataclass(frozen=True)
-class RunView:
+class RunView(NamedTuple):
     id: int
     due_at: datetime
     started_at: datetime | None
@@ -76,8 +72,7 @@ class RunView:
     conversation: str | None
 
 
-@dataclass(frozen=True)
-class TaskDraft:
+class TaskDraft(NamedTuple):
     """The task form's fields, as typed."""
 
     when: str = ""
@@ -87,8 +82,7 @@ class TaskDraft:
     """As on a `schedule` line: `--remind --max-runs 3`."""
 
 
-@dataclass(frozen=True)
-class TaskDetails:
+class TaskDetails(NamedTuple):
     view: TaskView
     text: str
     facts: tuple[tuple[str, str], ...]
@@ -96,8 +90,7 @@ class TaskDetails:
     run_count: int
 
 
-@dataclass(frozen=True)
-class Marks:
+class Marks(NamedTuple):
     """A task on a timeline cut into equal cells."""
 
     past: tuple[tuple[datetime, str], ...]

@@ -1,16 +1,15 @@
 """Working in the user's own folder, with no sandbox."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.files import replace_file
 from mimo_tui.base.process import Finished, run_command
 
 
-@dataclass(frozen=True)
-class InPlace:
+class InPlace(NamedTuple):
     folder: Path
 
     def run(self, line: str, *, timeout: float, cancel: Cancel, limit: int = 30_000, strict: bool = False) -> Finished:

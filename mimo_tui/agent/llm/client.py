@@ -60,7 +60,7 @@ class Request:
     def body(self) -> bytes:
         model, prompt = self._model, self._prompt
         if "tools" in model.learned.refused:
-            prompt = replace(prompt, tools=())
+            prompt = prompt._replace(tools=())
         fields = {**model.provider.body, **self._protocol.body(model, prompt)}
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), check_circular=False)
         return text.encode(errors="replace")

@@ -3,8 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from mimo_tui.agent.llm.messages import Message
 
@@ -16,8 +15,7 @@ Finish = Literal["stop", "length", "filtered", "aborted"]
 """Why a reply ended: the model was done, or its output limit, a content filter or the server stopped it."""
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(NamedTuple):
     prompt: int
     completion: int
     cached: int | None

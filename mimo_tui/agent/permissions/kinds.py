@@ -1,15 +1,14 @@
 """Every kind of rule, by the name that a rule starts with."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mimo_tui.agent.permissions import host_rules, path_rules, shell_rules
 from mimo_tui.agent.permissions.need import Need
 
 
-@dataclass(frozen=True)
-class RuleKind:
+class RuleKind(NamedTuple):
     name: str
     """Also the `tool` of the needs that it covers."""
     example: str

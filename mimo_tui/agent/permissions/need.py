@@ -1,10 +1,9 @@
 """What a tool asks permission for, and the two ways of not getting it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(NamedTuple):
     """Something that a tool may do only with permission."""
 
     tool: str

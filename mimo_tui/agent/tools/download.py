@@ -2,7 +2,7 @@
 
 import zlib
 from contextlib import closing
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mimo_tui.agent.compat.lean_httpx import httpx
 from mimo_tui.agent.connection import Connection, interruptibly
@@ -15,8 +15,7 @@ _MOST_BYTES = 2_000_000
 _HEADERS = {"Accept": "*/*", "Accept-Encoding": "gzip"}
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     status: int
     text: str = ""
     size: int = 0

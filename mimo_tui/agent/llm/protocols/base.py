@@ -1,8 +1,7 @@
 """What a wire protocol is given, and what it has to offer."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mimo_tui.agent.llm.faults import Fault
 from mimo_tui.agent.llm.messages import Message
@@ -12,8 +11,7 @@ from mimo_tui.agent.llm.reply import Reply
 from mimo_tui.agent.tools.base import Tool
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     system: str
     messages: Sequence[Message]
     """A valid history, as `repaired` gives it."""
@@ -22,8 +20,7 @@ class Prompt:
     """The cap on the reply's tokens, or 0 for none."""
 
 
-@dataclass(frozen=True)
-class WireProtocol:
+class WireProtocol(NamedTuple):
     path: str
     """Where a request is posted, after the base URL."""
     headers: Callable[[Provider], Mapping[str, str]]
