@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mimo_tui.session.session import Session
 
 _NAMED = 5
+_SWITCH_SECONDS = 0.0002
 
 
 def show(options: Namespace, clock: Clock) -> int:
@@ -28,6 +29,8 @@ def show(options: Namespace, clock: Clock) -> int:
     # Start-up makes many objects and next to no garbage. So the collector is off from before the heavy imports until
     # the warm-up is over, which takes a tenth off the benchmark row "Start to first echo".
     gc.disable()
+    # A turn's thread then waits less for the screen's painting, which takes 1 ms off the row "Enter to request".
+    sys.setswitchinterval(_SWITCH_SECONDS)
     if not os.environ.get("NO_COLOR"):
         os.environ.pop("NO_COLOR", None)  # empty means unset, which Textual does not know
     from mimo_tui.tui.app import MimoApp
