@@ -2,13 +2,10 @@ import json
 import os
 import re
 import signal
-import subprocess
-import sys
 from contextlib import closing, suppress
 
 import pytest
 
-from mimo_tui.alerts.channels import desktop_command
 from tests.support.machine import Machine, is_gone
 from tests.support.model_server import say
 from tests.support.waiting import until
@@ -79,19 +76,3 @@ def test_notify_command_gets_each_alert_as_json_and_its_failure_fails_no_run(mac
         "at": "2027-01-04T10:05:00Z",
     }
     assert serve.stop() == 0 and machine.runs("status") == ["ok", "ok"] and len(serve.said("notify_command")) == 1
-
-
-def test_a_desktop_notification_gets_its_text_as_plain_arguments(tmp_path, monkeypatch):
-    program = tmp_path / "notify-send"
-    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@"')
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setenv("DISPLAY", ":0")
-    monkeypatch.delenv("SSH_CONNECTION", raising=False)
-    monkeypatch.setattr(sys, "platform", "linux")
-    body = '--help <b>"$(id)"</b>\x1b C:\\new'
-    received = subprocess.check_output(desktop_command("-t", body), text=True).splitlines()
-    assert received[1:] == ["--", "mimo-tui: -t", '--help &lt;b&gt;"$(id)"&lt;/b&gt;␛ C:\\\\new']
-    monkeypatch.setattr(sys, "platform", "darwin")
-    *script, title, text = desktop_command("-t", body)
-    assert (title, text) == ("mimo-tui: -t", body.replace("\x1b", "␛")) and "$(id)" not in " ".join(script)

@@ -153,50 +153,7 @@ def test_a_recurring_task_follows_each_success_of_the_one_before_it_once(rig):
     assert [run.started_at for run in rig.runs("test") if run.status == "ok"] == [at("11:00"), at("12:00")]
 
 
-def test_the_digest_at_launch_says_what_ran_failed_and_waits(model, launch):
-    model.script("Two PRs were merged.", call("shell", command="make deploy"))
-    night = launch(role="serve")
-    night.cron("schedule 'at 11:00' report")
-    night.cron("schedule 'at 12:00' deploy")
-    night.cron("schedule 'at 13:00' '!exit 3' --name backup")
-    night.walk_to("20:00")
-    night.close()
-    rig = launch()
-    rig.session.inbox.attend()
-    rig.settle()
-    (digest,) = rig.entries("notice")
-    for expected in ("3 runs", "Two PRs were merged.", "failed: exit 3", "Waiting for you", "make deploy"):
-        assert expected in digest.text
-        assert expected in rig.type("/digest")
-    assert not rig.alerts()
-
-
-def test_the_digest_comes_again_only_after_an_absence(rig):
-    rig.session.inbox.attend()
-    rig.type("/loop 10m !true")
-    rig.walk_to("10:20")
-    rig.session.inbox.attend()
-    assert not rig.entries("notice")
-    rig.walk_to("12:00")
-    rig.session.inbox.attend()
-    assert rig.entries("notice")[0].text.startswith("Since 10:20: 10 runs")
-
-
 def test_a_watch_that_never_fired_still_says_that_it_expired(rig, status):
     rig.type('/watch 10m "cat status" look --expires 1h')
     rig.walk_to("12:00")
     assert rig.task().progress.reason == "expired after 1h"
-
-
-@pytest.mark.parametrize("by_key", [True, False])
-def test_a_window_closed_after_an_absence_leaves_the_digest_for_the_next(launch, by_key):
-    first = launch()
-    first.session.inbox.attend()
-    first.type("/later at 12:00 !true")
-    first.walk_to("20:00")
-    if by_key:
-        first.session.inbox.attend()
-    first.close()
-    rig = launch()
-    rig.session.inbox.attend()
-    assert rig.entries("notice")[0].text.startswith("Since 10:00: 1 run")

@@ -4,7 +4,6 @@ import pytest
 from rich.color import ColorSystem
 from textual.color import Color
 
-from mimo_tui.session.board import Board
 from mimo_tui.themes.builtin import DARK, LIGHT
 from mimo_tui.views.events import Alerted, TextStreamed
 from mimo_tui.views.transcript import gist
@@ -146,7 +145,7 @@ def test_the_agenda_promises_no_times_for_a_task_that_is_asleep(launch):
     task = first.task()
     assert first.board.marks(task.id, at("09:00"), at("15:00"), 60).future
     first.close()
-    assert not Board(launch().host).marks(task.id, at("09:00"), at("15:00"), 60).future
+    assert not launch().board.marks(task.id, at("09:00"), at("15:00"), 60).future
 
 
 @pytest.mark.parametrize("theme", [DARK, LIGHT], ids=["dark", "light"])
