@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from mimo_tui.base import log, posix
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import BadInput, Problem
-from mimo_tui.base.text import count, one_line
+from mimo_tui.base.text import count, one_line, printable
 
 if TYPE_CHECKING:
     from mimo_tui.cli.build import Opened
@@ -46,7 +46,7 @@ def show(options: Namespace, clock: Clock) -> int:
             raise _reported(session, error) from None
         if app.crash:
             raise _reported(session, app.crash)
-        Output().write(farewell(session))
+        Output().write("".join(map(_not_done, app.worker.unseen)) + farewell(session))
     return 0
 
 
@@ -75,6 +75,10 @@ def _warm_up(session: "Session") -> None:
     finally:
         gc.freeze()  # modules and widgets last until we quit, so later collections can skip them
         gc.enable()
+
+
+def _not_done(problem: Problem) -> str:
+    return printable("\n  ".join([f"Not done before quitting: {problem}", *getattr(problem, "__notes__", [])])) + "\n"
 
 
 def farewell(session: "Session") -> str:

@@ -62,12 +62,12 @@ class TaskEditor:
             task, notes = draft_task(self._caller, {**args, "prompt": args.get("prompt") or "…"})
         return "\n".join([schedule_words(task, self._caller.config.zone), *preview(self._caller, task, notes)])
 
-    def save(self, draft: TaskDraft) -> None:
+    def save(self, caller: Caller, draft: TaskDraft) -> None:
         args = self._arguments(draft)
         if self._task is None:
-            perform(self._caller, "schedule", args)
+            perform(caller, "schedule", args)
         elif args:
-            perform(self._caller, "update", {**args, "id": self._task.id})
+            perform(caller, "update", {**args, "id": self._task.id})
 
     def _arguments(self, draft: TaskDraft) -> Args:
         before, after = _as_arguments(self.draft), _as_arguments(draft)

@@ -265,7 +265,7 @@ class MimoApp(BaseApp):
         self.clear_notifications()
         if not self._main.is_at_prompt:
             self._main.go_to_prompt()
-        elif not (self._submitter.clear_refused() or self._session.interrupt()):
+        elif not self._submitter.escape():
             self.screen.clear_selection()
             self._transcript.follow()
 

@@ -17,7 +17,7 @@ from mimo_tui.widgets.prompt.box import PromptBox
 from mimo_tui.widgets.prompt.draft import Draft
 
 # The keys after one of these lines are meant for what it opens, so they wait for it. After any other, typing goes on.
-MOVES_THE_FOCUS = re.compile(r"\s*[/／](?:(?:resume|model|theme|agenda|help)\s*\Z|find\b)", re.IGNORECASE)
+MOVES_THE_FOCUS = re.compile(r"\s*[/／](?:(?:resume|model|theme)\s*\Z|(?:agenda|help|find)\b)", re.IGNORECASE)
 
 
 def prompt_box(session: Session, commands: slash.Commands) -> PromptBox:
@@ -38,6 +38,8 @@ class LineSubmitter:
     status_line: StatusLine
     show: Callable[[slash.Show], None]
     """Does what a command asks of the screen."""
+    _pending: list[Draft] = field(default_factory=list)
+    """The typed lines that the worker has not answered, and that Esc has not withdrawn."""
     _unsaved: list[str] = field(default_factory=list)
     _refused: str | None = None
 
@@ -47,11 +49,16 @@ class LineSubmitter:
 
         def refuse(problem: Problem) -> None:
             self.worker.submit(partial(self.session.tell, str(problem), "error"))
-            if is_typed:
+            if draft in self._pending:
+                self._pending.remove(draft)
                 self._take_back(draft)
 
         def run() -> slash.Show | None:
-            answer = self.commands.submit(line)
+            try:
+                answer = self.commands.submit(line)
+            except Problem as problem:
+                problem.add_note(f"You typed: {line}")  # for when the window has closed by now
+                raise
             if answer and isinstance(answer, str):
                 self.session.tell(answer)
             return answer if isinstance(answer, slash.Show) else None
@@ -61,8 +68,12 @@ class LineSubmitter:
                 if request:
                     self.show(request)
             except Problem as problem:
-                refuse(problem)
+                return refuse(problem)
+            if draft in self._pending:
+                self._pending.remove(draft)
 
+        if is_typed:
+            self._pending.append(draft)
         self.worker.submit(run, show, refuse, holds_keys=bool(MOVES_THE_FOCUS.match(line)))
         if len(line) <= slash.LONGEST_MESSAGE:
             self._unsaved.append(line)
@@ -72,12 +83,17 @@ class LineSubmitter:
         self.box.take_back(draft)
         self.status_line.flash(f"Not sent. Correct the line, or press {key} to clear it.", "warning")
 
-    def clear_refused(self) -> bool:
-        """Clear the draft if it is a line that was just refused. The history keeps it."""
+    def escape(self) -> bool:
+        """Clear a line that was just refused, which the history keeps, or stop the turn. False if there is neither."""
         line, self._refused = self._refused, None
-        if line != self.box.text:
-            return False
-        self.box.text = ""
+        if line == self.box.text:
+            self.box.text = ""
+        elif not self.session.interrupt():
+            if not self._pending:
+                return False
+            if not self.box.text:
+                self._pending.clear()
+            self.worker.submit(self.session.interrupt)  # the turn that one of them is about to start
         return True
 
     def save_history(self) -> None:

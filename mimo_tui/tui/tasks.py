@@ -56,7 +56,10 @@ class TaskController:
             self.main.status_line.flash("Saved.")
 
         assert self._editor
-        self.worker.submit(partial(self._editor.save, draft), saved, form.show_problem, holds_keys=True)
+        editor = self._editor  # its caller is taken late, since a line that is still queued may change the conversation
+        self.worker.submit(
+            lambda: editor.save(self.commands.caller(), draft), saved, form.show_problem, holds_keys=True
+        )
 
     def review_question(self) -> None:
         """Open the first question that a task waits on."""

@@ -23,6 +23,8 @@ class Worker:
         self._call_later = call_later
         self._hold_keys = hold_keys
         self._queue = ThreadPoolExecutor(1, "worker")
+        self.unseen: list[Problem] = []
+        """The problems that the screen has not been given. After `close`, those that it never will be."""
 
     def submit(
         self,
@@ -50,11 +52,14 @@ class Worker:
             result = work()
         except Exception as error:
             said = log.error("Working for the screen", error)
-            self._call_later(failed or _raise, error if isinstance(error, Problem) else Problem(said))
+            self.unseen.append(problem := error if isinstance(error, Problem) else Problem(said))
+            self._call_later(self._deliver, problem, failed)
         else:
             if then:
                 self._call_later(then, result)
 
-
-def _raise(problem: Problem) -> None:
-    raise problem
+    def _deliver(self, problem: Problem, failed: Failed) -> None:
+        self.unseen.remove(problem)
+        if not failed:
+            raise problem
+        failed(problem)

@@ -86,6 +86,28 @@ async def test_quitting_waits_for_the_lines_and_the_history_that_are_not_yet_wri
             await ui.until(lambda: ui.app.return_code == 0)
             assert rig.core.tasks.live_count() == 0
     assert (rig.task().name, rig.core.archive.typed(9)) == ("tea", ["/remind in 5m tea", "/lop x"])
+    assert [problem.__notes__ for problem in ui.app.worker.unseen] == [["You typed: /lop x"]]
+
+
+async def test_escape_stops_a_line_that_has_not_begun_and_clears_one_that_is_refused_later(rig):
+    async with opened(rig) as ui:
+        with locked(rig):
+            ui.send("'/remind in 5m tea", "enter", "'/lop x", "enter", "'!sleep 5; touch ran", "enter", "escape", "'on")
+            await ui.sees("› on")
+        await ui.sees("Did you mean /loop?", "cancelled")
+        await ui.idle()
+        assert (ui.draft, ui.app.worker.unseen) == ("on", [])
+    assert not (rig.session.folder / "ran").exists()
+
+
+async def test_the_form_makes_its_task_in_the_conversation_that_an_earlier_line_opens(rig):
+    async with opened(rig) as ui:
+        before = rig.session.conversation_id
+        with locked(rig):
+            ui.send("'/remind in 5m tea", "enter", "'/new", "enter", "ctrl+t", "n", "'in 9m", "tab", "'!true")
+            await ui.sees("› !true")
+        await ui.press("ctrl+s")
+        assert rig.task("true").conversation == rig.session.conversation_id != before
 
 
 def test_keys_wait_after_just_the_commands_that_move_the_focus(rig):
@@ -96,6 +118,7 @@ def test_keys_wait_after_just_the_commands_that_move_the_focus(rig):
                 shown.add(line)
     assert set(filter(MOVES_THE_FOCUS.match, lines)) == shown - {"/copy", "/quit"}
     assert MOVES_THE_FOCUS.match(" ／Find it") and not MOVES_THE_FOCUS.match("/resume 3fa9")
+    assert MOVES_THE_FOCUS.match("/agenda today")
 
 
 async def test_an_internal_error_on_the_worker_is_logged_and_the_line_is_kept(rig, monkeypatch, tmp_path):
