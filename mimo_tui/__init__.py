@@ -1,3 +1,3 @@
 """A terminal chat client whose agent works on a clock."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"

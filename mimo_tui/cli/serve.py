@@ -1,5 +1,6 @@
 """`mimo-tui serve`: a host with no screen."""
 
+import itertools
 import os
 import sys
 import threading
@@ -8,6 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from queue import Empty, SimpleQueue
 
 from mimo_tui.agent.llm.models import Model
+from mimo_tui.alerts.store import Alert
 from mimo_tui.base import posix
 from mimo_tui.base.clock import Clock
 from mimo_tui.base.errors import Problem
@@ -65,21 +67,27 @@ def serve(options: Namespace, clock: Clock) -> int:
             stops.put(stops.get(timeout=seconds))
         return not stops.empty()
 
+    def alert(text: str) -> None:
+        core.alerts.post(Alert("notice", "serve", text, clock()))
+
     with closing(_Output(clock)) as output, ExitStack() as stack:
-        upgrade = Upgrade(package, is_stopped, output.add)
+        upgrade = Upgrade(package, is_stopped, output.add, alert)
         stack.callback(core.close, _PATIENCE_AT_STOP)
         if not core.config.settings.cron_enabled:
             raise Problem(core.config.why_not_firing)
         core.listen(on_event)
         warm_up(model := _model(core, output))
-        with hosting(core, "serve") as (host, *_):
-            using = f"model {model.ref}" if model else "no model: prompts wait for a host that has one"
-            tasks = count(core.tasks.durable_count(), "task")
-            output.add(f"serving {tasks} from {core.db.path}; {using}. {core.config.why_not_firing}")
-            host.start()
-            upgrade.wait_for_one(host)
+        using = f"model {model.ref}" if model else "no model: prompts wait for a host that has one"
+        for attempt in itertools.count():
+            with hosting(core, "serve") as (host, *_):
+                if not attempt:
+                    tasks = count(core.tasks.durable_count(), "task")
+                    output.add(f"serving {tasks} from {core.db.path}; {using}. {core.config.why_not_firing}")
+                host.start()
+                upgrade.wait_for_one(host)
+            if not stops.empty() or upgrade.can_start():
+                break
         stack.close()
-        upgrade.wait_until_it_starts()
         output.add("restarting" if stops.empty() else "stopped")
     if core.db.damage:
         raise core.db.damage

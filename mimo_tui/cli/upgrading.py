@@ -4,8 +4,8 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import mimo_tui
 from mimo_tui.base.cancel import Cancel
@@ -42,30 +42,35 @@ class Package:
         return done.output or done.summary if done.code else ""
 
 
-class Upgrade(NamedTuple):
+@dataclass
+class Upgrade:
     """Each wait also ends when the process is told to stop."""
 
     package: Package
     is_stopped: Callable[[float], bool]
     """Waits up to that many seconds."""
     say: Callable[[str], None]
+    alert: Callable[[str], None]
+    _fault: str = ""
 
     def wait_for_one(self, host: Host) -> None:
-        while not (self.package.is_replaced() and _has_usable_settings(host.config.paths)):
-            if self.is_stopped(LOOK_SECONDS):
+        while not self.is_stopped(LOOK_SECONDS):
+            if self.package.is_replaced() and _has_usable_settings(host.config.paths):
+                if not self._fault:
+                    self.say("a new version is installed; restarting once the runs in progress have ended")
+                host.drain()
+                while host.jobs.running and not self.is_stopped(_DRAIN_SECONDS):
+                    pass
                 return
-        self.say("a new version is installed; restarting once the runs in progress have ended")
-        host.drain()
-        while host.jobs.running and not self.is_stopped(_DRAIN_SECONDS):
-            pass
 
-    def wait_until_it_starts(self) -> None:
-        """It would exit if it cannot open the store, as while a window has that in an older format."""
-        said = ""
-        while not self.is_stopped(LOOK_SECONDS if said else 0) and (fault := self.package.fault("cron", "runs")):
-            if fault != said:
-                self.say(f"waiting to restart. {fault}")
-            said = fault
+    def can_start(self) -> bool:
+        """Whether it can open the store. Ask with no host running here, since that could be the very reason."""
+        said, self._fault = self._fault, self.package.fault("cron", "runs")
+        if self._fault not in ("", said):
+            self.say(text := f"waiting to restart, and going on with the old version. {self._fault}")
+            with suppress(Problem):
+                self.alert(f"It is {text}")
+        return not self._fault
 
 
 def _has_usable_settings(paths: Paths) -> bool:

@@ -1,6 +1,7 @@
 """/export: a conversation as a Markdown file."""
 
 import os
+import re
 from pathlib import Path
 
 from mimo_tui.base.errors import Problem
@@ -21,7 +22,10 @@ def export(session: Session, target: str) -> Path:
         session.library.get(session.conversation_id),
     )
     blocks = [_as_markdown(entry, session.zone) for entry in transcript.entries(transcript.ids())]
-    text = printable("\n\n".join([f"# {saved.title if saved else 'Conversation'}", *filter(None, blocks)])) + "\n"
+    text = (
+        printable("\n\n".join([f"# {_heading(saved.title) if saved else 'Conversation'}", *filter(None, blocks)]))
+        + "\n"
+    )
     try:
         if not target:
             path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -32,13 +36,18 @@ def export(session: Session, target: str) -> Path:
     return path
 
 
+def _heading(title: str) -> str:
+    """Without a last word that was cut, since the start of a secret cannot be recognised."""
+    return re.sub(r"[!-~]+…$", "…", title)
+
+
 def _as_markdown(entry: Entry, zone: str) -> str:
     time = show_full(entry.at, zone)
     match entry.kind:
         case "user":
             return f"## You, {time}\n\n{entry.text}"
         case "fire" | "quiet":
-            return f"## ◷ {entry.title}, {time} {entry.note}".rstrip() + f"\n\n{fenced(entry.text)}"
+            return f"## ◷ {_heading(entry.title)}, {time} {entry.note}".rstrip() + f"\n\n{fenced(entry.text)}"
         case "tool":
             return f"**{entry.title}** {entry.note}\n\n{fenced(entry.subject + chr(10) + entry.text)}"
         case "reply":

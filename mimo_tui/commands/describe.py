@@ -47,6 +47,7 @@ def task_json(task: Task) -> dict[str, Any]:
         "allow": list(task.allow),
         "runs": task.progress.runs,
         "polls": task.progress.polls,
+        "after": task.after,
         "options": {option.key: option.show(value) for option, value in task.options_set()},
     }
 

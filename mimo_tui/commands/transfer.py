@@ -34,7 +34,7 @@ _NAMED_IN_OFFER = 10
 
 
 def dump(caller: Caller, args: Args) -> Answer:
-    tasks = [task for task in caller.tasks.listed() if task.is_live]
+    tasks = [_with_waiting_time(caller, task) for task in caller.tasks.listed() if task.is_live]
     data = {"format": _FORMAT, "version": _VERSION, "tasks": [to_entry(task) for task in tasks]}
     text = json.dumps(data, ensure_ascii=False, indent=2)
     if "file" not in args:
@@ -48,6 +48,14 @@ def dump(caller: Caller, args: Args) -> Answer:
     except OSError as error:
         raise Problem(f"Cannot write {path}: {error.strerror}.") from None
     return Answer(f"Wrote {count(len(tasks), 'task')} to {path}.", {"file": str(path), "tasks": len(tasks)})
+
+
+def _with_waiting_time(caller: Caller, task: Task) -> Task:
+    """Runs do not travel, so a last run that is still to be done goes back to being a due time."""
+    for run in () if task.has_times_left else caller.runs.history(task.id, 1):
+        if run.status in ("queued", "needs_approval", "skipped"):
+            return policy.armed(task, run.due_at, run.due_at, exact=True)
+    return task
 
 
 def load(caller: Caller, args: Args) -> Answer:

@@ -9,10 +9,12 @@ from mimo_tui.agent.llm.models import Model
 from mimo_tui.agent.permissions.need import Need
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.errors import Problem
+from mimo_tui.base.text import one_line
 from mimo_tui.conversations.conversation import Conversation, OpenConversations
 from mimo_tui.runs.finishing import Finisher, failure
 from mimo_tui.scheduler.records import NO_REASON, STOPPING, Reason, Run
 from mimo_tui.scheduler.task import Task
+from mimo_tui.store.files import StoreError
 from mimo_tui.views.events import Emit, StatusChanged, Trouble, TurnEnded
 from mimo_tui.workspace.base import Workspace
 
@@ -148,12 +150,14 @@ class Jobs:
     def _report_fault(self, job: Job, fault: Exception) -> None:
         ending = failure(f"A run of task {job.fire[0].id}" if job.fire else "A typed turn", fault)
         conversation, text = job.conversation, ending.reason.text
+        if job.line and isinstance(fault, StoreError):
+            text += f" “{one_line(job.line, 60)}” was not finished; Up brings it back."
         try:
             if conversation:
                 conversation.add("error", f"{job.fire[0].name}: {text}" if job.fire else text)
             for _, run in job.fires:
                 self._finisher.finish(run, ending, conversation)
         except Problem as error:
-            self._emit(Trouble(str(error)))
+            self._emit(Trouble(text if job.line else str(error)))
         if conversation and not job.fire:
             self._emit(TurnEnded(conversation.id, "", text, 0))

@@ -137,6 +137,7 @@ class MimoApp(BaseApp):
         self._main.sidebar.redraw()
         self._status_line.redraw()
         self._flush_alerts()
+        self._submitter.show_wait()
         self._submitter.save_history()
 
     async def take_input(self, event: Key | Paste) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from mimo_tui.base.errors import Problem
+from mimo_tui.base.text import count
 from mimo_tui.commands import slash
 from mimo_tui.session.session import Session
 from mimo_tui.tui.worker import Worker
@@ -40,6 +41,7 @@ class LineSubmitter:
     """Does what a command asks of the screen."""
     _pending: list[Draft] = field(default_factory=list)
     """The typed lines that the worker has not answered, and that Esc has not withdrawn."""
+    _oldest: Draft | None = None
     _unsaved: list[str] = field(default_factory=list)
     _refused: str | None = None
 
@@ -95,6 +97,12 @@ class LineSubmitter:
                 self._pending.clear()
             self.worker.submit(self.session.interrupt)  # the turn that one of them is about to start
         return True
+
+    def show_wait(self) -> None:
+        """Call each second."""
+        before, self._oldest = self._oldest, next(iter(self._pending), None)
+        if before is not None and before is self._oldest:
+            self.status_line.flash(f"Waiting for the store: {count(len(self._pending), 'line')} to go.", "warning")
 
     def save_history(self) -> None:
         """Kept apart from `submit`, so that a turn never waits for this write."""

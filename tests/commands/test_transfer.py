@@ -6,6 +6,7 @@ import pytest
 from mimo_tui.base.clock import to_ms
 from mimo_tui.base.errors import BadInput
 from mimo_tui.commands.transfer import offer
+from tests.support.model_server import call
 from tests.support.rig import at
 
 ENTRY = {"id": "ab12cd34", "cron": "0 9 * * *", "prompt": "!brief", "createdAt": to_ms(at("2027-01-02T00:00"))}
@@ -95,6 +96,17 @@ def test_the_offer_runs_nothing_and_stops_once_taken(rig, mimo_file):
     assert not rig.core.tasks.listed()
     rig.type(command, settle=False)
     assert rig.task().id == ENTRY["id"] and offer(caller) == ""
+
+
+def test_an_export_carries_last_runs_that_wait_for_an_answer_or_for_another_task(rig, model):
+    model.script(call("shell", command="make"))
+    rig.cron("schedule 'in 1m' build --name first")
+    rig.cron("schedule ship --after first --name second")
+    rig.go_to("10:01")
+    rig.cron("export out.json")
+    rig.core.db.change("DELETE FROM tasks")
+    assert rig.cron("import out.json").data["rejected"] == []
+    assert [rig.task(name).progress.slot for name in ("first", "second")] == [at("10:01"), at("10:00")]
 
 
 def test_an_export_rebuilds_the_tasks_and_pauses_those_with_grants(rig, project):

@@ -176,3 +176,12 @@ def test_serve_waits_for_an_older_window_before_it_takes_the_store_to_a_newer_fo
     window.quit()
     until(lambda: serve.said("now serving"))
     assert query(machine.store, "PRAGMA user_version") == [(3,)] and len(serve.said("waiting to restart")) == 1
+
+
+def test_serve_goes_on_firing_and_alerts_once_while_the_installed_version_refuses_the_store(machine, package, serve):
+    edit(package / "store/schema.py", "VERSION = 2", "VERSION = 1")
+    install(package)
+    until(lambda: serve.said("written by a newer"))
+    machine.cron("schedule", "every 1h", "!true", "--now")
+    until(lambda: machine.runs("status") == ["ok"])
+    assert query(machine.store, "SELECT title FROM alerts") == [("serve",)] and serve.stop() == 0

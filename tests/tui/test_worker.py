@@ -50,7 +50,7 @@ async def test_lines_that_are_refused_late_come_back_in_order_around_what_was_ty
     async with opened(rig) as ui:
         with locked(rig):
             ui.send("'/remind in 5m tea", "enter", "'/lop one", "enter", "'/lop two", "enter", "' more")
-            await ui.sees("›  more")
+            await ui.sees("›  more", "Waiting for the store: 3 lines to go.")
         await ui.until(lambda: len(rig.entries("error")) == 2)
         await ui.sees("Did you mean /loop?", "Not sent.")
         assert ui.draft == "/lop one more\n/lop two"
