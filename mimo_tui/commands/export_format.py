@@ -1,6 +1,7 @@
 """A task as an entry of an export, and back. People edit these files, so every field is checked."""
 
 import typing
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,6 +13,7 @@ from mimo_tui.scheduler.task import Action, Progress, Task
 from mimo_tui.scheduler.task_json import FIELD_TYPES, task_from_json, task_to_json
 from mimo_tui.scheduler.when.hours import ActiveHours
 from mimo_tui.scheduler.when.schedule import Schedule
+from mimo_tui.scheduler.when.zones import find_zone, local_zone, zone
 
 EARLIEST_MS, LATEST_MS = 10**11, 32_503_680_000_000
 _NEEDED = ("id", "name", "action", "text", "schedule", "folder", "created_at")
@@ -38,7 +40,7 @@ def to_entry(task: Task) -> dict[str, Any]:
 
 
 def from_entry(entry: dict[str, Any]) -> Task:
-    record = {name: _whole(value) for name, value in _carried(entry).items() if value is not None}
+    record: dict[str, Any] = {name: _whole(value) for name, value in _carried(entry).items() if value is not None}
     for name in (*_NEEDED, *record):
         if name not in record:
             raise BadInput(f"{name} is missing")
@@ -46,11 +48,23 @@ def from_entry(entry: dict[str, Any]) -> Task:
             raise BadInput(f"'{one_line(name, 40)}' is not a field.{suggest(name, FIELD_TYPES)}")
         if wanted := _unlike(record[name], FIELD_TYPES[name]):
             raise BadInput(f"{name} must be {wanted}, not {one_line(repr(record[name]), 40)}")
+    record = _with_zone_spelled({**record, "schedule": _with_zone_spelled(record["schedule"])})
     try:
         progress = {name: record.pop(name) for name in vars(Progress()) if name in record}
         return task_from_json(record, progress | {"cause": Cause.OTHER if "reason" in progress else ""}, ACTIONS)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise BadInput(f"its schedule is damaged ({one_line(str(error), 80)})") from None
+
+
+def _with_zone_spelled(record: dict[str, Any]) -> dict[str, Any]:
+    """A zone may be written in any way that --tz takes. One that is no zone is left to be refused."""
+    if isinstance(name := record.get("zone"), str):
+        try:
+            zone(name)
+        except ValueError:
+            with suppress(BadInput):
+                return {**record, "zone": find_zone(name, local_zone())}
+    return record
 
 
 def _whole(value: object) -> object:

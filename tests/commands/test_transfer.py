@@ -148,6 +148,14 @@ def test_a_wrong_field_in_an_export_is_named(rig, exported, project, change, rea
         rig.cron("import f")
 
 
+@pytest.mark.parametrize("written", ["asia/tokyo", " Asia/Tokyo ", "Ａｓｉａ/Ｔｏｋｙｏ"])
+def test_a_zone_in_an_export_may_be_written_as_for_the_option(rig, exported, project, written):
+    data = exported("/cron schedule 'weekdays at 9' x --tz Asia/Tokyo")
+    (project / "f").write_text(json.dumps(data).replace('"Asia/Tokyo"', json.dumps(written)))
+    rig.cron("import f")
+    assert rig.task().zone == rig.task().schedule.zone == "Asia/Tokyo"
+
+
 def test_whatever_is_taken_from_a_damaged_export_can_be_used(rig, exported, project):
     data = exported("/remind daily at 11 x --active-hours 9-18 --max-runs 3 --expires 1d", "/remind every 1h y")
     rng, values = random.Random(3), [None, True, 0, -1, 1.5, 10**12, 10**30, "", "x", "\0", "once", [], [1], {}, "9-18"]
