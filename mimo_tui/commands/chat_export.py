@@ -22,10 +22,8 @@ def export(session: Session, target: str) -> Path:
         session.library.get(session.conversation_id),
     )
     blocks = [_as_markdown(entry, session.zone) for entry in transcript.entries(transcript.ids())]
-    text = (
-        printable("\n\n".join([f"# {_heading(saved.title) if saved else 'Conversation'}", *filter(None, blocks)]))
-        + "\n"
-    )
+    title = _heading(saved.title) if saved else "Conversation"
+    text = printable("\n\n".join([f"# {title}", *filter(None, blocks)])) + "\n"
     try:
         if not target:
             path.parent.mkdir(mode=0o700, exist_ok=True)

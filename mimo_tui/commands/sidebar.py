@@ -1,5 +1,6 @@
 """The sidebar's keys and the task form, as verbs."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -47,23 +48,24 @@ def answer(caller: Caller, task_id: str, question: QuestionView, choice: str) ->
 class TaskEditor:
     """Behind the form for a new task or, given its id, an existing one. Only what was edited is changed."""
 
-    def __init__(self, caller: Caller, task_id: str | None = None) -> None:
-        self._caller = caller
+    def __init__(self, get_caller: Callable[[], Caller], task_id: str | None = None) -> None:
+        """The caller is asked for at each use, since a line that is still queued may change the conversation."""
+        self._get_caller, caller = get_caller, get_caller()
         self._task = caller.find(task_id) if task_id else None
         if self._task:
             caller.timetable.check_usable(self._task)
         self.draft = _draft_of(self._task, caller.config.zone) if self._task else TaskDraft()
 
     def preview(self, draft: TaskDraft) -> str:
-        args = self._arguments(draft)
+        caller, args = self._get_caller(), self._arguments(draft)
         if self._task:
-            task, notes = changed_task(self._caller, self._task, args)
+            task, notes = changed_task(caller, self._task, args)
         else:
-            task, notes = draft_task(self._caller, {**args, "prompt": args.get("prompt") or "…"})
-        return "\n".join([schedule_words(task, self._caller.config.zone), *preview(self._caller, task, notes)])
+            task, notes = draft_task(caller, {**args, "prompt": args.get("prompt") or "…"})
+        return "\n".join([schedule_words(task, caller.config.zone), *preview(caller, task, notes)])
 
-    def save(self, caller: Caller, draft: TaskDraft) -> None:
-        args = self._arguments(draft)
+    def save(self, draft: TaskDraft) -> None:
+        caller, args = self._get_caller(), self._arguments(draft)
         if self._task is None:
             perform(caller, "schedule", args)
         elif args:

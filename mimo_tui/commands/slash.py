@@ -8,7 +8,7 @@ from mimo_tui.base.errors import BadInput, suggest
 from mimo_tui.base.text import fenced, is_command, one_line
 from mimo_tui.base.words import joined, split_words
 from mimo_tui.commands.caller import Caller
-from mimo_tui.session.session import Session
+from mimo_tui.session.session import Session, model_notice
 
 LONGEST_MESSAGE = 2_000_000
 HISTORY = 500
@@ -53,8 +53,7 @@ def _resume(session: Session, caller: Caller, line: str) -> Show | None:
 def _model(session: Session, caller: Caller, line: str) -> Show | str:
     if not line:
         return Show("model")
-    model = session.choose_model(line)
-    return f"The model is {model.ref}. {model.provider.caution}".strip()
+    return model_notice(session.choose_model(line))
 
 
 def _export(session: Session, caller: Caller, line: str) -> str:

@@ -29,6 +29,10 @@ from mimo_tui.workspace.in_place import InPlace
 NO_MODEL = "No model is connected. Type /model, or set MIMO_API_KEY, or MIMO_TUI_BASE_URL and MIMO_TUI_MODEL."
 
 
+def model_notice(model: Model) -> str:
+    return f"The model is {model.ref}. {model.provider.caution}".strip()
+
+
 @dataclass(eq=False)
 class Session:
     """Reading from it never waits, once the thread has called `read_apart`. What changes something may wait."""

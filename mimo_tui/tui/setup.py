@@ -9,7 +9,7 @@ from mimo_tui.agent.llm.models import Model
 from mimo_tui.base.cancel import Cancel
 from mimo_tui.base.errors import BadInput, Problem
 from mimo_tui.session.connections import Connection, connection_at, connections
-from mimo_tui.session.session import Session
+from mimo_tui.session.session import Session, model_notice
 from mimo_tui.tui.worker import Worker
 from mimo_tui.widgets.picker import Option, Picker, matching
 
@@ -150,8 +150,7 @@ class SetupPanel(Picker):
 
     def _use(self, choose: Callable[[], Model]) -> None:
         def run() -> None:
-            model = choose()
-            self._session.tell(f"The model is {model.ref}. {model.provider.caution}".strip())
+            self._session.tell(model_notice(choose()))
 
         self._worker.submit(run, self.finish, self.show_problem, holds_keys=True)
 

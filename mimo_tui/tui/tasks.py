@@ -41,7 +41,7 @@ class TaskController:
         if action is TaskAction.AGENDA:
             self.open_dialog(AgendaScreen(self.session.board, self.session.zone), self.main.go_to_tasks)
         elif action in (TaskAction.NEW, TaskAction.EDIT):
-            self._editor = editor = TaskEditor(self.commands.caller(), task_id)
+            self._editor = editor = TaskEditor(self.commands.caller, task_id)
             title = "Edit the task" if task_id else "New task"
             self.open_dialog(TaskForm(editor.draft, title=title, preview=editor.preview))
         elif action is TaskAction.OPEN and task_id:
@@ -56,10 +56,7 @@ class TaskController:
             self.main.status_line.flash("Saved.")
 
         assert self._editor
-        editor = self._editor  # its caller is taken late, since a line that is still queued may change the conversation
-        self.worker.submit(
-            lambda: editor.save(self.commands.caller(), draft), saved, form.show_problem, holds_keys=True
-        )
+        self.worker.submit(partial(self._editor.save, draft), saved, form.show_problem, holds_keys=True)
 
     def review_question(self) -> None:
         """Open the first question that a task waits on."""
