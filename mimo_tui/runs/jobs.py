@@ -151,7 +151,7 @@ class Jobs:
         ending = failure(f"A run of task {job.fire[0].id}" if job.fire else "A typed turn", fault)
         conversation, text = job.conversation, ending.reason.text
         if job.line and isinstance(fault, StoreError):
-            text += f" “{one_line(job.line, 60)}” was not finished; Up brings it back."
+            text += f" “{one_line(job.line, 60)}” was not finished."
         try:
             if conversation:
                 conversation.add("error", f"{job.fire[0].name}: {text}" if job.fire else text)
